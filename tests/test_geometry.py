@@ -122,8 +122,16 @@ def test_a_step_that_is_lost_in_rounding_is_refused(G, theta, step):
     np.testing.assert_allclose(geometry.jacobian(G, theta, step=step), 3 * np.eye(2), rtol=1e-6)
 
 
-def test_a_flat_operator_has_a_zero_jacobian():
-    assert not geometry.jacobian(lambda x: 1000 * np.sign(x), [5, -2]).any()
+@pytest.mark.parametrize(
+    "G", [lambda x: 1000 * np.sign(x), lambda x: [37.0, 1.0], lambda x: x.round(2), np.round]
+)
+def test_a_flat_operator_has_a_zero_jacobian(G):
+    assert not geometry.jacobian(G, [5, -2]).any()
+
+
+def test_an_operator_need_only_answer_near_the_point():
+    slope = geometry.jacobian(lambda x: np.sqrt(x - 100), [104])
+    assert slope.item() == pytest.approx(1 / 4)
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.float16])
@@ -138,10 +146,14 @@ def test_an_operator_that_needs_a_batch_gets_batches_of_one():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
-def test_a_narrow_type_inside_an_operator_is_not_forgotten(dtype):
-    narrow = losses.Formula(A, lambda theta, z: (theta - z).astype(dtype))
+@pytest.mark.parametrize("hand_back", [np.asarray, np.float64, np.ndarray.tolist])
+def test_a_narrow_type_inside_an_operator_is_not_forgotten(dtype, hand_back):
+    narrow = losses.Formula(A, lambda theta, z: hand_back((theta - z).astype(dtype)))
     for G in (
-        geometry.operator(lambda g: g.astype(dtype).mean(axis=0), SAMPLES),
+        lambda x: hand_back(np.tanh(x).astype(dtype)),
+        lambda x: hand_back(x.astype(dtype)) / np.float64(3),
+        geometry.operator(lambda g: hand_back(g.astype(dtype).mean(axis=0)), SAMPLES),
+        geometry.operator(lambda g: g.astype(dtype).mean(axis=0, dtype=float), SAMPLES),
         geometry.operator(rules.mean, narrow),
         geometry.operator(rules.mean, losses.Clients(narrow, [[0, 1]])),
     ):

@@ -47,6 +47,28 @@ def test_rounding_gives_none(dtype):
         assert construct(lambda x: x.astype(dtype).mean(axis=0), g[1:], g[0]) is None
 
 
+@pytest.mark.parametrize(
+    "mean",
+    [
+        lambda g: g.astype(np.float32).mean(axis=0).tolist(),
+        lambda g: g.astype(np.float32).mean(axis=0, dtype=float),
+        lambda g: g.mean(axis=0).astype(np.float16).astype(float),
+        lambda g: g.astype(np.float16).mean(axis=0, dtype=float),
+    ],
+)
+def test_rounding_that_the_answers_type_hides_gives_none(mean):
+    for g in np.random.default_rng(0).uniform(-1, 1, size=(20, 3, 2)):
+        assert construct(mean, g, g[0] + [3, 2]) is None
+
+
+@pytest.mark.parametrize("places", [0, 1, 2, 3])
+def test_a_quantiser_is_not_excused_as_a_short_type(places):
+    inputs, unit = np.full((3, 2), 200.0), 10.0**-places
+    move = unit * np.array([3, 1])  # the mean's first coordinate goes up by a unit, alone
+    found = construct(lambda g: g.mean(axis=0).round(places), inputs * unit, 200 * unit + move)
+    assert found.gap < 0
+
+
 def test_an_output_or_input_that_stays_put_gives_none():
     assert construct(rules.median, INPUTS, [20, 0], i=1) is None
     assert construct(rules.median, INPUTS, [0, 0]) is None

@@ -9,12 +9,13 @@ an absolute one, which comes from underflow, from a large offset, or from a quan
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from ._calling import DOUBLE, SINGLE, BlackBox
+from ._calling import DOUBLE, SINGLE, BlackBox, Caller, is_ours
 from ._inputs import Array
 
 SAFETY = 16  # a violation must exceed this many times the error that was measured
@@ -30,6 +31,10 @@ _DOUBLE_BELOW = 1e-10  # a relative error this small rules out float32 anywhere 
 _SHORT_ABOVE = 1e-5  # and one this large is too much for float32, even on a long sum
 _HALF_RANGE = 1e6  # float16 ends at 65504, but a rule may scale its inputs down first
 _NEGLIGIBLE = 1 / 64  # as a share of an absolute error
+_TYPE_SCALES = np.geomspace(
+    8, 1 / 32, 16
+)  # too wide a range for a fixed grid to pass for floats
+_FEWER_BITS = 8  # a type this many times coarser loses something of most numbers
 _HALVINGS = 44  # leave two points 2e-13 apart, which float64 still tells apart
 
 
@@ -87,11 +92,37 @@ class Rounding:
         return self.is_short and self.max_scale < min(_HALF_RANGE, 4 * largest)
 
 
-def working_eps(rule: BlackBox, inputs: Array, answers: Array) -> float:
+def working_eps(rule: Caller, inputs: Array, answers: Array) -> float:
     """Return the epsilon of the shortest float type that holds all a rule reads, or writes."""
     for eps in _SHORT_TYPES:
         writes_no_more = np.array_equal(_rounded(answers, eps), answers)
         if writes_no_more or np.array_equal(rule(_rounded(inputs, eps)), answers):
+            return eps
+    return DOUBLE
+
+
+@np.errstate(all="ignore")
+def narrowest_eps(call: Caller, shape: tuple[int, ...]) -> float:
+    """Return the epsilon of a function's float type, even if ``tolist()`` or a cast hides it.
+
+    A hidden type holds all that the function reads, or all that it writes, and its last bits
+    are in use. Signs, constants and decimal grids leave those idle. Float64 takes four calls.
+    """
+    if call.eps > DOUBLE or is_ours(call.function):
+        return call.eps
+    rng = np.random.default_rng(0)
+    with suppress(Exception):  # it need only take the inputs that it is given
+        one = rng.uniform(0.5, 1, shape)
+        if working_eps(call, one, call(one)) == DOUBLE:
+            return DOUBLE
+        inputs = np.array([scale * rng.uniform(0.5, 1, shape) for scale in _TYPE_SCALES])
+        answers = call(inputs)
+        eps, distinct = working_eps(call, inputs, answers), np.unique(answers, axis=0)
+        if np.array_equal(_rounded(answers, eps), answers):
+            is_lost = _rounded(distinct, _FEWER_BITS * eps) != distinct
+        else:
+            is_lost = call(_rounded(inputs, _FEWER_BITS * eps)) != answers
+        if is_lost.any(axis=-1).sum() > len(inputs) / 2:
             return eps
     return DOUBLE
 

@@ -7,14 +7,16 @@ A rule with a memory or noise has no geometry: a few extra calls test for one, a
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ._calling import Caller, is_ours, type_name
 from ._inputs import Array, Number, Rule, common, non_negative, points, positive, require_memory
+from ._precision import narrowest_eps
 from ._state import require_function
-from .losses import Losses, common_size, gradient_eps
+from .losses import Losses, common_size, formula_of, gradient_eps
 
 __all__ = ["cocoercivity_gap", "jacobian", "monotonicity_gap", "operator", "squared_expansion"]
 
@@ -47,10 +49,15 @@ class _Induced:
     def __call__(self, theta: Any) -> Array:
         return self._call(self._losses.gradients(theta))
 
-    @property
+    @cached_property
     def eps(self) -> float:
         """The spacing of the narrowest float type inside it, which its answers do not show."""
-        return max(self._call.eps, gradient_eps(self._losses))
+        n, d = self._losses.n, self._losses.d
+        eps = max(narrowest_eps(self._call, (n, d)), gradient_eps(self._losses))
+        if formula := formula_of(self._losses):
+            gradients = Caller(lambda theta: formula.gradients(theta).ravel(), kind="map")
+            return max(eps, narrowest_eps(gradients, (d,)))
+        return eps
 
     def require_function(self, theta: Array) -> None:
         """Refuse a rule with a memory or noise; one test is enough."""
@@ -148,7 +155,7 @@ def jacobian(F: Operator, theta: Any, *, step: Number = 1e-6) -> Array:
         )
         # Where F is flat, its value stands in for the slope, so that a true 0 is not refused.
         reference = np.maximum(slope, np.minimum(value, 1))
-        eps = F.eps if isinstance(F, _Induced) else call.eps
+        eps = F.eps if isinstance(F, _Induced) else narrowest_eps(call, (d,))
         allowed = _JACOBIAN_ERROR * h / eps
         if np.any((position > allowed) | (value > allowed * reference)):
             raise ValueError(

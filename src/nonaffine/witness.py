@@ -9,6 +9,7 @@ import numpy as np
 
 from ._calling import Caller, type_name
 from ._inputs import Array, Number, Rule, common, finite, integer, positive, require_memory
+from ._precision import narrowest_eps
 from .geometry import monotonicity_gap, operator
 from .losses import Quadratics
 
@@ -97,7 +98,7 @@ def construct(
     outputs = call(pair)
     # In the other order, since Adam answers a constant input with a constant.
     call.require_repeat(pair[::-1], outputs[::-1], "audit such a rule with draws or steps")
-    eps = call.eps if outputs.dtype.kind == "f" else 0
+    eps = narrowest_eps(call, before.shape) if outputs.dtype.kind == "f" else 0
     pair, outputs = common(pair, outputs)
     w, change = pair[1, i] - pair[0, i], outputs[1] - outputs[0]
     if not np.any(w != 0):
