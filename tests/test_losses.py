@@ -226,6 +226,19 @@ def test_a_formula_that_mixes_a_batch_is_refused(gradient):
         Formula(X, gradient).gradients(X[:2])
 
 
+@pytest.mark.parametrize("norm", [np.linalg.norm, lambda x: abs(x).max()])
+def test_mixing_is_found_when_the_last_sample_is_fitted(norm):
+    family = Formula([[0], [1], [5]], lambda t, z: (t - z) / max(1, norm(t - z)))
+    with pytest.raises(ValueError, match="gradient mixes"):
+        family.gradients([5])
+
+
+def test_a_sum_over_the_samples_is_found_when_n_equals_d():
+    family = Formula([[0, 0], [2, 0]], np.subtract, value=lambda t, z: ((t - z) ** 2).sum(0))
+    with pytest.raises(ValueError, match="value mixes"):
+        family.values([0, 0])
+
+
 def test_a_total_does_not_pass_for_each_samples_value():
     with pytest.raises(ValueError, match="value mixes"):
         Formula(X, np.subtract, value=lambda t, z: np.sum((t - z) ** 2)).values(X[0])

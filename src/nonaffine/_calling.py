@@ -251,7 +251,8 @@ class FormulaCaller:
             raise ValueError(f"{self._name} must return shape {shape}, got {answer.shape}")
         self._calls[batch] += 1
         is_due = self._calls[batch].bit_count() == 1  # at calls 1, 2, 4, ... of each shape
-        if is_due and math.prod(batch) > 1 and self._mixes(theta, z, answer):
+        places = _places(answer, batch) if is_due and math.prod(batch) > 1 else []
+        if any(self._mixes(theta, z, answer, at) for at in places):
             raise ValueError(
                 f"{self._name} mixes the points or the samples of a batch: one of them gets "
                 "another answer alone; give each sum, mean and norm axis=-1"
@@ -264,19 +265,35 @@ class FormulaCaller:
         return _to_array(self._name, value)
 
     @np.errstate(all="ignore")
-    def _mixes(self, theta: Array, z: Array, answer: Array) -> bool:
-        """Tell whether the last point and sample, on their own, get another answer."""
-        theta, z = (x[(np.s_[-1:],) * (x.ndim - 1)] for x in (theta, z))
-        size = math.prod(self._tail)
-        try:
-            alone, again = (self._answer(theta, z.copy()).flat[-size:] for _ in range(2))
+    def _mixes(self, theta: Array, z: Array, answer: Array, at: tuple[Any, ...]) -> bool:
+        """Tell whether the point and the sample ``at`` one place get another answer alone."""
+        theta, z = (_alone(x, at) for x in (theta, z))
+        try:  # the lone answer may be a whole batch, if the formula holds data of its own
+            alone, again = (
+                np.broadcast_to(self._answer(theta, z.copy()), answer.shape)[at]
+                for _ in range(2)
+            )
         except Exception:  # it need only take the batches that it is given
             return False
-        change = abs(alone - answer.flat[-size:]).max()
+        change = np.max(abs(alone - answer[at]))
         if change == 0 or np.any(alone != again):  # a random formula cannot be judged
             return False
         inputs = max(abs(theta).max(), abs(z).max())
         return bool(change > abs(answer).max() / _MIXING + inputs / _CANCELLING)
+
+
+def _places(answer: Array, batch: tuple[int, ...]) -> list[tuple[Any, ...]]:
+    """Return the last place, the largest answer's and a middling one's: zeros hide mixing."""
+    sizes = abs(answer).reshape(math.prod(batch), -1).max(axis=1)
+    order, active = np.argsort(sizes, kind="stable"), np.count_nonzero(sizes)
+    places = {len(order) - 1, order[-1], order[-1 - active // 2]}
+    return [np.unravel_index(k, batch) for k in places]
+
+
+def _alone(x: Array, at: tuple[Any, ...]) -> Array:
+    """Return the row of ``x`` that broadcasts to the place ``at``, keeping its axes."""
+    index = zip(at[len(at) + 1 - x.ndim :], x.shape[:-1], strict=True)
+    return x[tuple(slice(k, k + 1) if size > 1 else slice(1) for k, size in index)]
 
 
 def describe(x: Array) -> str:
