@@ -325,6 +325,23 @@ def test_many_samples_step_by_their_average_smoothness():
     assert 1 / result.gamma == pytest.approx((X**2).sum(axis=1).mean() / 4 + 2)
 
 
+@pytest.mark.parametrize(
+    ("mean", "outcome"),
+    [
+        (lambda g: g.astype(np.float32).mean(axis=0, dtype=float), "converged"),
+        (lambda g: g.mean(axis=0).astype(np.float16).tolist(), "flat"),
+    ],
+)
+def test_a_short_type_is_found_behind_float64(mean, outcome):
+    result = diagnose(mean, LeastSquares(X[:7, :2], Y[:7]), **SMALL)
+    assert set(result.outcomes) == {outcome} and result.violation is None
+
+
+def test_progress_cannot_cut_a_diagnosis_short():
+    result = diagnose(rules.median, BOWL, progress=lambda steps: steps[:2], **SMALL)
+    assert set(result.outcomes) == {"converged"}
+
+
 def test_progress_wraps_both_sets_of_runs():
     seen = []
     diagnose(

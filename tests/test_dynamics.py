@@ -1,5 +1,6 @@
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -55,6 +56,20 @@ def test_progress_wraps_the_steps():
         rules.mean, DATA, [0], gamma=1, steps=3, progress=lambda r: seen.append(len(r)) or r
     )
     assert seen == [3]
+
+
+def test_progress_cannot_cut_a_run_short():
+    run = partial(descend, rules.mean, DATA, [0], gamma=0.5, steps=4)
+    assert run(progress=lambda steps: steps[:2]).tolist() == run().tolist()
+    with pytest.raises(TypeError, match="progress must wrap"):
+        run(progress=True)
+
+
+@pytest.mark.parametrize("apart", [1e-170, 1e170])
+def test_a_distance_need_not_have_a_square_in_floats(apart):
+    data = losses.LeastSquares([[1]], [0])
+    pair = coupled(rules.mean, data, data.replace(0, target=apart), [0], gamma=1, steps=1)
+    assert pair.distance.tolist() == [0, apart]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from itertools import chain, repeat
 from numbers import Integral, Rational, Real
 from operator import length_hint
 from typing import Any
@@ -172,6 +173,17 @@ def kept_steps(keep: Iterable[int] | None, steps: int, entries: int) -> Array:
     if times.size == 0 or times[-1] > steps or np.any(np.diff(times) <= 0):
         raise ValueError(f"keep must list increasing steps within 0..{steps}, got {times}")
     return times
+
+
+def progress_bar(progress: Any) -> Progress:
+    """Return a wrapper that shows a loop to ``progress``, which cannot change the loop."""
+    if not progress:
+        return iter
+    if not callable(progress):
+        raise TypeError(f"progress must wrap an iterable, as tqdm does; got {progress!r}")
+    return lambda loop: (
+        x for _, x in zip(chain(progress(loop), repeat(0)), loop, strict=False)
+    )
 
 
 def require_memory(entries: int, cause: str, advice: str) -> None:

@@ -19,6 +19,7 @@ from ._inputs import (
     kept_steps,
     non_negative,
     points,
+    progress_bar,
     require_memory,
     step_sizes,
 )
@@ -59,7 +60,7 @@ class Coupled:
     @property
     def distance(self) -> Array:
         """The Euclidean distance between the runs, in floats, shape ``(times, ...)``."""
-        return np.linalg.norm((self.first - self.second).astype(float), axis=-1)
+        return np.hypot.reduce((self.first - self.second).astype(float), axis=-1)
 
 
 class _Record:
@@ -204,7 +205,7 @@ def _run(
     calls = [for_each_start(rule, start.size // d) for _ in families]
     kept, ask_again = _Record(times), None
     kept.offer(0, now)
-    for t in progress(range(steps)) if progress else range(steps):
+    for t in progress_bar(progress)(range(steps)):
         if callable(batch):
             index: Any = batch(rng, paths)
         else:

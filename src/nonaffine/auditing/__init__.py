@@ -14,7 +14,15 @@ from typing import Any
 import numpy as np
 
 from .._calling import BlackBox, build, is_factory
-from .._inputs import Array, Progress, integer, non_negative, positive, require_memory
+from .._inputs import (
+    Array,
+    Progress,
+    integer,
+    non_negative,
+    positive,
+    progress_bar,
+    require_memory,
+)
 from .._precision import SAFETY, Rounding, measure
 from ._affine import affine_form
 from ._classes import audit_class
@@ -105,14 +113,13 @@ def audit(
     blank = _with_class(_checked(n, d, seed, draws, steps), mu, L, family)
     if not callable(rule):
         raise TypeError(f"rule must be a callable from (n, d) to (d,), got {rule!r}")
-    if progress is not None and not callable(progress):
-        raise TypeError(f"progress must wrap an iterable, as tqdm does; got {progress!r}")
+    progress = progress_bar(progress)
     with np.errstate(all="ignore"):
         if blank.steps:
-            return _audit_steps(rule, blank, progress or iter)
+            return _audit_steps(rule, blank, progress)
         if is_factory(rule):
             raise ValueError("rule takes no input; if it builds a fresh rule, pass steps=")
-        return _audit_once(rule, blank, progress or iter)
+        return _audit_once(rule, blank, progress)
 
 
 def _checked(n: Any, d: Any, seed: Any, draws: Any, steps: Any) -> Audit:

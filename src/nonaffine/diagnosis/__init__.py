@@ -5,7 +5,7 @@ from numpy.linalg import norm
 
 from .. import rules
 from .._calling import SINGLE, is_factory
-from .._inputs import Array, Progress, Rule, integer, positive
+from .._inputs import Array, Progress, Rule, integer, positive, progress_bar
 from ..losses import Losses, common_size
 from ._curvature import default_step
 from ._data import Data
@@ -82,7 +82,7 @@ def diagnose(
         raise ValueError("rule must have no memory, got a factory; dynamics.coupled takes one")
     starts, swaps = integer("starts", starts, least=1), integer("swaps", swaps)
     steps, rng = integer("steps", steps, least=1), np.random.default_rng(integer("seed", seed))
-    data = Data(losses, starts, swaps, rng)
+    progress, data = progress_bar(progress), Data(losses, starts, swaps, rng)
     gamma = float(default_step(losses) if gamma is None else positive("gamma", gamma))
     if gamma * data.L > _MAX_STEP:
         raise ValueError(f"gamma must be at most 1e6 / L, with L = {data.L:.3g}; got {gamma}")

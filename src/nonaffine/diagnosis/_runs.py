@@ -22,13 +22,13 @@ _BETWEEN = 0.618  # not 1/2, where a symmetric problem has a zero of its own
 
 
 def run(
-    F: Field, starts: Array, versions: Array, steps: int, progress: Progress | None
+    F: Field, starts: Array, versions: Array, steps: int, progress: Progress
 ) -> tuple[Array, Array, dict[int, Array]]:
     """Return each run's end and outcome, and the iterates at steps 0, 1, 2, 4, ..."""
     ends, outcomes = starts.copy(), np.full(len(starts), "unsettled", dtype=object)
     theta, live, path = starts, np.arange(len(starts)), {0: starts}
     far = _FAR * F.data.length_scale(starts).max()
-    for t in (progress or iter)(range(1, steps + 1)):
+    for t in progress(range(1, steps + 1)):
         theta = theta - F.gamma * F(theta, versions[live])
         is_recorded = t.bit_count() == 1 or t == steps
         if not (is_recorded or t % _LOOK_EVERY == 0 or abs(theta).max() > far):

@@ -33,7 +33,7 @@ def moment_bracket(
     Both moments obey linear recursions, so a million steps cost a few matrix products. At a
     fixed batch size the upper end falls only as :math:`n^{-1/2}`. The arguments are those of
     :func:`nonaffine.dynamics.coupled`, with one start, one step size, at most 20 dimensions
-    and at most 2²⁶ kept steps.
+    and at most 2²⁶ kept steps. An end below about 1e-150 underflows when squared, and is lost.
 
     Example:
         >>> data = LeastSquares([[1], [1]], [0, 0])
