@@ -54,9 +54,7 @@ def check(claim: str, value: Any, *, label: str = "", tol: Any = None, **relatio
         A.lemma-35 ok ratio: 0.5774 <= 0.8819 (2 values)
     """
     holds, line = _compare(value, label, tol, relation)
-    if not holds:
-        raise _failure(f"{claim} failed: {line}")
-    print(f"{claim} ok {line}")
+    _report(claim, line, holds, "ok", "failed")
 
 
 def control(
@@ -72,9 +70,7 @@ def control(
         A.remark-34 control the mean: 4/625 > 0 exact
     """
     holds, line = _compare(value, label, tol, relation)
-    if not holds:
-        raise _failure(f"{claim} control failed: {line}")
-    print(f"{claim} control {line}")
+    _report(claim, line, holds, "control", "control failed")
 
 
 def refute(
@@ -90,15 +86,15 @@ def refute(
         medians-are-monotone refuted -2/625 < 0 exact
     """
     holds, line = _compare(value, label, tol, relation)
-    if holds:
-        raise _failure(f"{claim} was not refuted: {line}")
-    print(f"{claim} refuted {line}")
+    _report(claim, line, not holds, "refuted", "was not refuted")
 
 
-def _failure(message: str) -> AssertionError:
-    error = AssertionError(message)
-    error.add_note(_HINT)
-    return error
+def _report(claim: str, line: str, passed: bool, success: str, failure: str) -> None:
+    if not passed:
+        error = AssertionError(f"{claim} {failure}: {line}")
+        error.add_note(_HINT)
+        raise error
+    print(f"{claim} {success} {line}")
 
 
 def _compare(value: Any, label: str, tol: Any, relation: dict[str, Any]) -> tuple[bool, str]:

@@ -63,25 +63,6 @@ class Coupled:
         return np.hypot.reduce((self.first - self.second).astype(float), axis=-1)
 
 
-class _Record:
-    """The iterates at the kept times, in ``runs``, of shape ``(families, times, ..., d)``."""
-
-    def __init__(self, times: Array) -> None:
-        self.times, self._filled = times, 0
-
-    def offer(self, t: int, iterates: list[Array]) -> None:
-        if self._filled == len(self.times) or t != self.times[self._filled]:
-            return
-        if self._filled == 0:
-            shape = len(iterates), len(self.times), *iterates[0].shape
-            self.runs = np.zeros(shape, iterates[0].dtype)
-        for k, theta in enumerate(iterates):
-            if theta.dtype != object:  # an exact run may turn to floats
-                self.runs = self.runs.astype(float, copy=False)
-            self.runs[k, self._filled] = theta
-        self._filled += 1
-
-
 def descend(
     rule: Rule | Factory,
     losses: Losses,
@@ -126,7 +107,8 @@ def descend(
         >>> descend(rules.mean, losses.LeastSquares([[1]], [0]), [8], gamma=0.5, steps=3).ravel()
         array([8., 4., 2., 1.])
     """
-    return _run(rule, [losses], start, gamma, steps, batch, noise, seed, keep, progress).runs[0]
+    _, runs = _run(rule, [losses], start, gamma, steps, batch, noise, seed, keep, progress)
+    return runs[0]
 
 
 def coupled(
@@ -161,8 +143,8 @@ def coupled(
         array([0. , 1. , 1.5])
     """
     both, batch = [losses, neighbour], WatchedSampler(batch) if callable(batch) else batch
-    kept = _run(rule, both, start, gamma, steps, batch, noise, seed, keep, progress)
-    times, (first, second) = kept.times, kept.runs
+    times, runs = _run(rule, both, start, gamma, steps, batch, noise, seed, keep, progress)
+    first, second = runs
     if isinstance(batch, WatchedSampler):
         independent = batch.looks_independent()
         return Coupled(times, first, second, share=1 / losses.n, independent=independent)
@@ -183,8 +165,8 @@ def _run(
     seed: int | None,
     keep: Iterable[int] | None,
     progress: Progress | None,
-) -> _Record:
-    """Run on one family, or on two with the same draws."""
+) -> tuple[Array, Array]:
+    """Return the kept times and each family's iterates then; two families share their draws."""
     n, d = common_size(*families)
     start, steps = points("start", start, d), integer("steps", steps)
     paths, times = start.shape[:-1], kept_steps(keep, steps, len(families) * start.size)
@@ -203,8 +185,10 @@ def _run(
         start = common(start, sizes[:1])[0]
     now = [common(start, sizes[:1], losses.gradients(start, [0]))[0] for losses in families]
     calls = [for_each_start(rule, start.size // d) for _ in families]
-    kept, ask_again = _Record(times), None
-    kept.offer(0, now)
+    runs = np.zeros((len(families), len(times), *start.shape), common(*now)[0].dtype)
+    filled, ask_again = 0, None
+    if times[0] == 0:
+        runs[:, 0], filled = now, 1
     for t in progress_bar(progress)(range(steps)):
         if callable(batch):
             index: Any = batch(rng, paths)
@@ -218,10 +202,13 @@ def _run(
             _step(call, losses, theta, index, sizes[t], xi, t)
             for call, losses, theta in zip(calls, families, now, strict=True)
         ]
-        kept.offer(t + 1, now)
+        if filled < len(times) and times[filled] == t + 1:
+            if any(theta.dtype != object for theta in now):  # an exact run may turn to floats
+                runs = runs.astype(float, copy=False)
+            runs[:, filled], filled = now, filled + 1
     if ask_again:
         ask_again()
-    return kept
+    return times, runs
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -143,7 +143,7 @@ def test_just_below_the_threshold_the_wasserstein_bound_is_the_sum_of_the_pushes
         ({"eta": 0.81}, r"eta <= 2/\(L \+ mu\)"),
         ({"mu": 0}, "mu must be positive"),
         ({"mu": 3}, "mu must be at most L"),
-        ({"batch": 41}, "batch must be at most n"),
+        ({"batch": 41}, "batch must be at most the number of losses, 40"),
         ({"f": 3}, "2f < batch"),
         ({"G": -1}, "G must"),
         ({"steps": -1}, "steps must"),

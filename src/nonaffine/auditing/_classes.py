@@ -8,7 +8,7 @@ stand for the gradients z + y_i at omega. A state with one y gives every input t
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -94,24 +94,21 @@ class Pair:
         return float(norm(self.points[0] - self.points[1]))
 
 
+@dataclass
 class _Hunt:
     """The searches of one audit, and the best pair that any of them has met."""
 
-    best: Pair
+    rule: BlackBox
+    rounding: Rounding
+    losses: LossClass
+    n: int
+    d: int
+    rng: np.random.Generator
+    best: Pair = field(init=False)
 
-    def __init__(
-        self,
-        rule: BlackBox,
-        rounding: Rounding,
-        losses: LossClass,
-        n: int,
-        d: int,
-        rng: np.random.Generator,
-    ) -> None:
-        self.rule, self.rounding, self.losses = rule, rounding, losses
-        self.n, self.d, self.rng = n, d, rng
+    def __post_init__(self) -> None:
         # This step balances the rounding in a difference against the rule's curvature.
-        self.step = max(_MIN_STEP, math.sqrt(SAFETY * rounding.relative))
+        self.step = max(_MIN_STEP, math.sqrt(SAFETY * self.rounding.relative))
         self.pairs, self.scales, self.least = 0, set[float](), math.inf
 
     def ask(self, g: Array) -> Array:

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from .._inputs import Number, integer, non_negative, positive, trim_count
+from .._inputs import Number, batch_size, integer, non_negative, positive, trim_count
 from ._shared import filled, plain_arguments
 
 _LARGEST_N, _MOST_CHOICES = 16, 50_000  # the search stops here, within a second
@@ -110,9 +110,7 @@ def trimmed_mean_w1(
         >>> trimmed_mean_w1(n=100, batch=5, f=2, d=4, mu=1, L=2, G=3, eta=0.5)
         0.3
     """
-    n, b, f = integer("n", n, least=1), integer("batch", batch, least=1), integer("f", f)
-    if b > n:
-        raise ValueError(f"batch must be at most n={n}, got {b}")
+    b, f = batch_size(batch, n), integer("f", f)
     if 2 * f >= b:
         raise ValueError(f"f must satisfy 2f < batch, so f <= {(b - 1) // 2}; got f={f}")
     if positive("mu", mu) > positive("L", L):
