@@ -39,7 +39,6 @@ MODULES = [
     "bounds",
     "distances",
 ]
-TRIES = 3  # chapters in which a mutant must change something, or it has survived
 CHECK, CRASH = "a cell's check", "a cell raises"
 OUTPUT, SURVIVED = "stored output only", "SURVIVED"
 
@@ -96,21 +95,16 @@ def fate(name: str, file: Path, mutant: Mutant, book: list[Chapter]) -> str:
     """Try the chapters that reach the line: first those that name the function, then the quick."""
     reach = [c for c in book if mutant.line in c.executed.get(file, ())]
     reach.sort(key=lambda c: (name not in c.code, c.seconds))
-    if not (paths := [chapter.path for chapter in reach[:TRIES]]):
+    if not (paths := [chapter.path for chapter in reach]):
         return SURVIVED
     with tempfile.TemporaryDirectory() as folder:
         source = Path(shutil.copytree(SOURCE, Path(folder, "src")))
         (source / file.relative_to(SOURCE)).write_text(mutant.source, "utf-8")
-        if not (report := nbval("--nbval-lax", paths, source)):
-            if not nbval("--nbval", paths, source):
-                return SURVIVED
-            # It changes a result, so the check on that result may be in another chapter.
-            others = [chapter.path for chapter in reach[TRIES:]]
-            if not (others and (report := nbval("--nbval-lax", others, source))):
-                return OUTPUT
-    # The first text comes from check and control, the second from refute.
-    checked = " failed: " in report or " was not refuted: " in report
-    return CHECK if checked and "AssertionError" in report else CRASH
+        if report := nbval("--nbval-lax", paths, source):
+            # The first text comes from check and control, the second from refute.
+            checked = " failed: " in report or " was not refuted: " in report
+            return CHECK if checked and "AssertionError" in report else CRASH
+        return OUTPUT if nbval("--nbval", paths, source) else SURVIVED
 
 
 def public_functions() -> dict[str, object]:
