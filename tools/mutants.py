@@ -94,9 +94,9 @@ def nbval(flag: str, paths: list[Path], source: Path) -> str:
 def fate(name: str, file: Path, mutant: Mutant, book: list[Chapter]) -> str:
     """Try the chapters that reach the line: first those that name the function, then the quick."""
     reach = [c for c in book if mutant.line in c.executed.get(file, ())]
-    reach.sort(key=lambda c: (name not in c.code, c.seconds))
-    if not (paths := [chapter.path for chapter in reach]):
+    if not reach:
         return SURVIVED
+    paths = [c.path for c in sorted(reach, key=lambda c: (name not in c.code, c.seconds))]
     with tempfile.TemporaryDirectory() as folder:
         source = Path(shutil.copytree(SOURCE, Path(folder, "src")))
         (source / file.relative_to(SOURCE)).write_text(mutant.source, "utf-8")
