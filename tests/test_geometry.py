@@ -167,3 +167,28 @@ def test_a_rule_with_a_memory_has_no_geometry(method, theta):
     for measure in (partial(geometry.monotonicity_gap, omega=[4, 5]), geometry.jacobian):
         with pytest.raises(ValueError, match="random or stateful"):
             measure(geometry.operator(method(), SAMPLES), theta)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-170, 1e-160, 1e170, 1e300])
+def test_the_expansion_does_not_depend_on_the_unit_of_length(scale):
+    theta = [[scale, 2 * scale], [1, 2]]
+    found = geometry.squared_expansion(lambda x: -x, theta, [0, 0], gamma=0.3)
+    assert found == pytest.approx([1.69, 1.69], rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    "gap", [geometry.monotonicity_gap, partial(geometry.cocoercivity_gap, L=2)]
+)
+def test_a_gap_too_small_for_a_float_keeps_its_sign(gap):
+    theta = np.array([[1e-170, 0], [0, 1e-170], [0, 0], [2, 0]])
+    found = gap(lambda x: x * [-1, 1], theta, [0, 0])
+    assert np.sign(found).tolist() == [-1, 1, 0, -1]
+    assert abs(found[:2]).max() < 1e-323
+    assert found[3] == gap(lambda x: -x, [2, 0], [0, 0]) <= -4
+    assert isinstance(alone := gap(lambda x: -x, theta[0], [0, 0]), float) and alone < 0
+
+
+def test_terms_that_cancel_give_a_gap_of_zero_at_any_scale():
+    theta = np.outer([1, 1e-170], [3, 7])
+    gaps = geometry.monotonicity_gap(lambda x: x[::-1] * [-1, 1], theta, [0, 0])
+    assert gaps.tolist() == [0, 0]

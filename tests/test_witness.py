@@ -114,3 +114,27 @@ def test_a_memory_that_hides_from_a_repeated_input_is_found():
     adam = methods.Adam(beta1=0, beta2=0.5)
     with pytest.raises(ValueError, match="random or stateful"):
         construct(adam, [[1, 1]], [2, 2])
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-170, 1e170, 1e300])
+def test_a_witness_does_not_depend_on_the_unit_of_the_gradients(scale):
+    inputs, moved = scale * INPUTS, scale * np.array([3, 4])
+    for L in None, scale:
+        w = construct(rules.median, inputs, moved, L=L)
+        assert w.size == pytest.approx(3 / 25, rel=1e-12)
+        assert gap(rules.median, w) / w.gap == pytest.approx(1)
+    assert construct(rules.mean, inputs, moved) is None
+
+
+@pytest.mark.parametrize("L", [1e-300, 1e-170, 1e170, 1e300])
+def test_the_size_of_a_witness_does_not_depend_on_the_smoothness(L):
+    assert construct(rules.median, INPUTS, [3, 4], L=L).size == pytest.approx(3 / 25, rel=1e-12)
+
+
+@pytest.mark.parametrize("power", [-200, -160, 200])
+def test_a_witness_that_floats_cannot_hold_is_refused_and_fractions_find_it(power):
+    scale = Fraction(10) ** power
+    inputs, moved = scale * INPUTS, scale * np.array([3, 4])
+    with pytest.raises(ValueError, match=r"outside float64's range.*Fractions"):
+        construct(rules.median, inputs.astype(float), moved.astype(float), L=1)
+    assert construct(rules.median, inputs, moved, L=1).gap == -15 * scale**2

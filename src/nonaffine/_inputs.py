@@ -110,6 +110,13 @@ def common(*values: Any) -> list[Array]:
     return [x.astype(float, copy=False) for x in arrays]
 
 
+def unit_of(x: Array) -> Array:
+    """Return a divisor for each vector that keeps its squares in range, and loses no digit."""
+    if x.dtype == object:
+        return np.ones((*x.shape[:-1], 1), dtype=int)
+    return np.ldexp(0.5, np.frexp(abs(x).max(axis=-1, keepdims=True))[1])
+
+
 def integer(name: str, value: Any, *, least: int = 0) -> int:
     """Return ``value`` as an ``int`` of at least ``least``."""
     if isinstance(value, bool) or not isinstance(value, Integral):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import Array, finite, non_negative, numbers
+from ._inputs import Array, finite, non_negative, numbers, unit_of
 
 Sampler = Callable[["np.random.Generator", tuple[int, ...]], Array]
 
@@ -103,7 +103,8 @@ def sample_mean(draws: Any, *, axis: int = -1, errors: float = 4) -> SampleMean:
     x = np.moveaxis(finite("draws", draws).astype(float), axis, -1)
     if (count := x.shape[-1]) < 2:
         raise ValueError(f"draws must hold at least 2 values along axis {axis}, got {count}")
-    mean = x.mean(axis=-1)
+    unit = unit_of(x)
+    mean = (x / unit).mean(axis=-1) * unit[..., 0]
     error = np.hypot.reduce(x - mean[..., None], axis=-1) / math.sqrt(count * (count - 1))
     margin = float(non_negative("errors", errors)) * error
     return SampleMean(mean, error, mean - margin, mean + margin)

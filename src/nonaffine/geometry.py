@@ -6,6 +6,7 @@ called on a copy of one input at a time; if it takes batches, set ``function.bat
 A rule with a memory or noise has no geometry: a few extra calls test for one, and refuse it.
 """
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,17 @@ from typing import Any
 import numpy as np
 
 from ._calling import Caller, is_ours, type_name
-from ._inputs import Array, Number, Rule, common, non_negative, points, positive, require_memory
+from ._inputs import (
+    Array,
+    Number,
+    Rule,
+    common,
+    non_negative,
+    points,
+    positive,
+    require_memory,
+    unit_of,
+)
 from ._precision import narrowest_eps
 from ._state import require_function
 from .losses import Losses, common_size, formula_of, gradient_eps
@@ -84,18 +95,27 @@ def _changes(F: Operator, theta: Any, omega: Any, *scalars: Number) -> list[Arra
     return [theta - omega, a - b, *rest]
 
 
+def _inner(a: Array, b: Array) -> Any:
+    """Return the inner product. An underflow to 0 would hide a violation, so it keeps its sign."""
+    product = (a * b).sum(axis=-1)
+    if a.dtype == object or np.all(product != 0):
+        return product
+    sign = np.sign((a / unit_of(a) * (b / unit_of(b))).sum(axis=-1))
+    return product + np.where(product == 0, sign * math.ulp(0), 0)
+
+
 def monotonicity_gap(F: Operator, theta: Any, omega: Any) -> Any:
     r"""Return :math:`\langle \theta - \omega, \mathcal F(\theta) - \mathcal F(\omega) \rangle`.
 
     Monotonicity, inequality (2) of paper A, needs this to be non-negative. One negative value
-    refutes it; a non-negative value speaks for its own pair only.
+    refutes it; a non-negative value speaks for its own pair only. Here and in
+    :func:`cocoercivity_gap`, a gap too small for a float comes back as ±5e-324, never as 0.
 
     Example:
         >>> float(monotonicity_gap(lambda x: -x, [1, 2], [0, 0]))
         -5.0
     """
-    step, change = _changes(F, theta, omega)
-    return (step * change).sum(axis=-1)
+    return _inner(*_changes(F, theta, omega))
 
 
 def cocoercivity_gap(F: Operator, theta: Any, omega: Any, L: Number) -> Any:
@@ -108,7 +128,7 @@ def cocoercivity_gap(F: Operator, theta: Any, omega: Any, L: Number) -> Any:
         0.0
     """
     step, change, constant = _changes(F, theta, omega, positive("L", L))
-    return ((step - change / constant) * change).sum(axis=-1)
+    return _inner(step - change / constant, change)
 
 
 def squared_expansion(F: Operator, theta: Any, omega: Any, gamma: Number) -> Any:
@@ -121,10 +141,11 @@ def squared_expansion(F: Operator, theta: Any, omega: Any, gamma: Number) -> Any
         4.0
     """
     step, change, size = _changes(F, theta, omega, non_negative("gamma", gamma))
-    before = (step * step).sum(axis=-1)
+    unit = unit_of(step)
+    before = ((step / unit) ** 2).sum(axis=-1)
     if np.any(before == 0):
         raise ValueError("theta and omega must differ, or there is no distance to multiply")
-    return ((step - size * change) ** 2).sum(axis=-1) / before
+    return (((step - size * change) / unit) ** 2).sum(axis=-1) / before
 
 
 def jacobian(F: Operator, theta: Any, *, step: Number = 1e-6) -> Array:

@@ -1,6 +1,7 @@
 """The construction in the proofs of Theorems 1 and 3: from two inputs to convex losses."""
 
 import math
+import sys
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -8,7 +9,17 @@ from typing import Any
 import numpy as np
 
 from ._calling import Caller, type_name
-from ._inputs import Array, Number, Rule, common, finite, integer, positive, require_memory
+from ._inputs import (
+    Array,
+    Number,
+    Rule,
+    common,
+    finite,
+    integer,
+    positive,
+    require_memory,
+    unit_of,
+)
 from ._precision import narrowest_eps
 from .geometry import monotonicity_gap, operator
 from .losses import Quadratics
@@ -43,7 +54,8 @@ class Witness:
         any :math:`\rho` below ``L`` times this number.
         """
         step = self.theta - self.omega
-        return float(-self.gap / (step @ step)) / self.losses.smoothness
+        unit = unit_of(step).item()
+        return float(-self.gap / unit / (step / unit @ step)) / self.losses.smoothness
 
 
 def construct(
@@ -68,11 +80,11 @@ def construct(
 
     Returns:
         The witness, or None if the output stays put or moves the same way as the input (for
-        floats, up to rounding).
+        floats, up to the rounding of the largest input or output).
 
     Raises:
-        ValueError: If rounding is too coarse to tell, or the Hessians would hold more than 2²⁸
-            numbers.
+        ValueError: If rounding is too coarse to tell, the gap lies outside float64's range, or
+            the Hessians would hold more than 2²⁸ numbers.
 
     Example:
         >>> from nonaffine import rules
@@ -103,7 +115,8 @@ def construct(
     w, change = pair[1, i] - pair[0, i], outputs[1] - outputs[0]
     if not np.any(w != 0):
         return None
-    off_ray = abs(change - max(change @ w, 0) / (w @ w) * w).max()
+    way = w / unit_of(w)  # products of w with itself may leave the range of floats
+    off_ray = abs(change - max(change @ way, 0) / (way @ way) * way).max()
     rounding = _ROUNDING * len(before) * eps * max(abs(pair).max(), abs(outputs).max())
     if off_ray <= rounding:
         if off_ray > 0 and rounding > _RESOLUTION * abs(w).max() / len(before):
@@ -113,14 +126,21 @@ def construct(
                 "or Fractions"
             )
         return None
-    delta = _separator(w, change)
+    delta = _separator(way, change / unit_of(change))
     if delta is None:
         return None
-    if smoothness is not None:
-        delta, w, scale = common(delta, w, smoothness)
-        delta = delta * (w @ w) / (scale * (w @ delta))
+    with np.errstate(all="ignore"):  # a result out of range is refused just below
+        if smoothness is not None:
+            delta, w, way, change, scale = common(delta, w, way, change, smoothness)
+            delta = delta * (way @ w) / (scale * (way @ delta))
+        depth = abs(delta @ change)
+    if delta.dtype != object and not sys.float_info.min <= depth < math.inf:
+        raise ValueError(
+            "the witness's gap lies outside float64's range: bring the inputs or L nearer to 1, "
+            "or use Fractions"
+        )
     hessians = np.zeros((len(before), len(w), len(w)), dtype=w.dtype)
-    hessians[i] = np.outer(w, w) / (w @ delta)
+    hessians[i] = np.outer(w, way) / (way @ delta)
     losses, origin = Quadratics(hessians, pair[0]), delta - delta
     gap = monotonicity_gap(operator(rule, losses), delta, origin)
     if gap >= 0:  # rounding carried the moved input across a jump of the rule

@@ -180,5 +180,7 @@ def test_the_sample_mean_and_its_errors():
         assert found.error / scale == pytest.approx(error)
         assert found.lower / scale == pytest.approx(x.mean(axis=0) - 2 * error)
         assert found.upper / scale == pytest.approx(x.mean(axis=0) + 2 * error)
+    largest = distances.sample_mean([[1e308, 1.2e308], [0, 0]], errors=1)
+    assert largest.upper == pytest.approx([1.2e308, 0])
     with pytest.raises(ValueError, match="at least 2 values"):
         distances.sample_mean([1.0])
