@@ -15,7 +15,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -47,7 +46,6 @@ OUTPUT, SURVIVED = "stored output only", "SURVIVED"
 class Chapter:
     path: Path
     code: str
-    seconds: float
     executed: dict[Path, set[int]]
 
 
@@ -64,7 +62,6 @@ def trace(path: Path) -> Chapter:
     )
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "cells.py").write_text(code, "utf-8")
-        began = time.perf_counter()
         command = [sys.executable, "-m", "coverage", "run", f"--source={SOURCE}", "cells.py"]
         run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         if run.returncode:
@@ -72,7 +69,7 @@ def trace(path: Path) -> Chapter:
         data = CoverageData(Path(folder, ".coverage"))
         data.read()
         executed = {Path(file): set(data.lines(file) or ()) for file in data.measured_files()}
-    return Chapter(path, code, time.perf_counter() - began, executed)
+    return Chapter(path, code, executed)
 
 
 def nbval(flag: str, paths: list[Path], source: Path) -> str:
@@ -92,11 +89,11 @@ def nbval(flag: str, paths: list[Path], source: Path) -> str:
 
 
 def fate(name: str, file: Path, mutant: Mutant, book: list[Chapter]) -> str:
-    """Try the chapters that reach the line: first those that name the function, then the quick."""
+    """Try the chapters that reach the line: first those that name the function, then the short."""
     reach = [c for c in book if mutant.line in c.executed.get(file, ())]
     if not reach:
         return SURVIVED
-    paths = [c.path for c in sorted(reach, key=lambda c: (name not in c.code, c.seconds))]
+    paths = [c.path for c in sorted(reach, key=lambda c: (name not in c.code, len(c.code)))]
     with tempfile.TemporaryDirectory() as folder:
         source = Path(shutil.copytree(SOURCE, Path(folder, "src")))
         (source / file.relative_to(SOURCE)).write_text(mutant.source, "utf-8")
