@@ -104,7 +104,8 @@ def sample_mean(draws: Any, *, axis: int = -1, errors: float = 4) -> SampleMean:
     if (count := x.shape[-1]) < 2:
         raise ValueError(f"draws must hold at least 2 values along axis {axis}, got {count}")
     unit = unit_of(x)
-    mean = (x / unit).mean(axis=-1) * unit[..., 0]
-    error = np.hypot.reduce(x - mean[..., None], axis=-1) / math.sqrt(count * (count - 1))
+    x /= unit
+    mean = unit[..., 0] * x.mean(axis=-1)
+    error = unit[..., 0] * (x.std(axis=-1) / math.sqrt(count - 1))
     margin = float(non_negative("errors", errors)) * error
     return SampleMean(mean, error, mean - margin, mean + margin)

@@ -182,5 +182,8 @@ def test_the_sample_mean_and_its_errors():
         assert found.upper / scale == pytest.approx(x.mean(axis=0) + 2 * error)
     largest = distances.sample_mean([[1e308, 1.2e308], [0, 0]], errors=1)
     assert largest.upper == pytest.approx([1.2e308, 0])
+    widest = np.array([1e308, -1e308] * 5)
+    assert distances.sample_mean(widest).error == pytest.approx(1e308 / 3)
+    assert widest[0] == 1e308
     with pytest.raises(ValueError, match="at least 2 values"):
         distances.sample_mean([1.0])
