@@ -13,7 +13,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from refresh import BOOK, METADATA, refresh
 
 ADDRESSES = ("BOOK_REPOSITORY_URL", "GITHUB_REPOSITORY")
-TO_EXAMPLE = "[the example](aggregation/remark-34.md)"
+TO_EXAMPLE = "[the example](paper-a/1-remark-34.md)"
 
 
 def write(path, *, code="x = 1", prose=""):

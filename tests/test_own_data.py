@@ -49,7 +49,7 @@ def assert_same(family, other):
 
 @pytest.fixture(scope="module")
 def chapter():
-    cells = nbformat.read(BOOK / "beyond" / "real-data.ipynb", 4).cells
+    cells = nbformat.read(BOOK / "your-own" / "2-real-data.ipynb", 4).cells
     names = {}
     for cell in cells:
         if "your-turn" in cell.metadata.get("tags", []):

@@ -16,8 +16,8 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 # The parts of _toc.yml that start closed, unless the page is in them.
-COLLAPSED = {"Paper A's appendix", "The second paper"}
-EXAMPLE = "book/aggregation/remark-34"
+COLLAPSED = {"Paper A's appendices", "Beyond the papers"}
+EXAMPLE = "book/paper-a/1-remark-34"
 GITHUB = "https://github.com/"
 PROVIDERS = ("github", "bitbucket", "gitlab")  # the theme refuses any other
 

@@ -20,7 +20,7 @@ try:
 except RuntimeError:  # built for another torch; ByzFL imports it only to load image data sets
     sys.modules["torchvision"] = MagicMock()
 
-CHAPTER = Path(__file__).parents[2] / "book" / "beyond" / "audit.ipynb"
+CHAPTER = Path(__file__).parents[2] / "book" / "your-own" / "1-audit.ipynb"
 CELLS = json.loads(CHAPTER.read_text(encoding="utf-8"))["cells"]
 PROSE = "\n".join("".join(cell["source"]) for cell in CELLS if cell["cell_type"] == "markdown")
 RECIPES = dict(

@@ -18,7 +18,7 @@ from refresh import BOOK, METADATA, chapters
 
 # LAB_PYTHON points these tests at another environment, such as a replay of Binder's.
 PYTHON = os.environ.get("LAB_PYTHON", sys.executable)
-EXAMPLE = "aggregation/remark-34.ipynb"
+EXAMPLE = "paper-a/1-remark-34.ipynb"
 CURRENT = "jupyterapp.shell.currentWidget"
 SLOW = 60_000  # milliseconds, for a machine that is busy with other tests
 LATE_FIGURE = """heading => {

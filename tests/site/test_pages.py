@@ -91,7 +91,7 @@ class TestMarkup:
         ("name", "closed"),
         [
             ("book/index", ["Paper A's appendix", "The second paper"]),
-            ("book/wasserstein/noisy", ["Paper A's appendix"]),
+            ("book/paper-b/3-3-noisy", ["Paper A's appendix"]),
         ],
     )
     def test_two_parts_start_closed_unless_the_page_is_in_them(self, built, name, closed):

@@ -13,7 +13,7 @@ from pypdf import PdfReader
 from refresh import BOOK
 
 CLAIMS = load()
-EXAMPLE = "book/aggregation/remark-34"
+EXAMPLE = "book/paper-a/1-remark-34"
 
 
 def rows(tab):
