@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 import pytest
 
-from nonaffine import losses, rules
+from nonaffine import dynamics, instances, losses, rules
 from nonaffine.dynamics import coupled, descend
 
 DATA = losses.LeastSquares(np.ones((5, 1), dtype=int), [1, 2, 4, 8, 16])
@@ -170,3 +170,23 @@ def test_a_rule_need_only_accept_the_gradients_that_it_meets():
 def test_an_exact_run_turns_to_floats_with_its_rule():
     run = descend(lambda g: [0.5], DATA, [1], gamma=Fraction(1, 2), steps=2)
     assert run.dtype == float and run.ravel().tolist() == [1, 0.75, 0.5]
+
+
+@pytest.mark.parametrize("rule", [rules.mean, rules.median])
+def test_expansion_is_theorem_6s_sum(rule):
+    data = instances.MEDIAN_SADDLE
+    other, gamma = data.replace(0, linear=[0.25, 1]), 0.1
+
+    def step(family, theta):
+        return theta - gamma * rule(family.gradients(theta))
+
+    a = b = np.zeros(2)
+    total = drift = 0
+    for _ in range(12):
+        total += np.linalg.norm(step(data, a) - step(data, b)) - np.linalg.norm(a - b)
+        drift += np.linalg.norm(step(data, b) - step(other, b))
+        a, b = step(data, a), step(other, b)
+    found = dynamics.expansion(rule, data, other, [0, 0], gamma=gamma, steps=12)
+    ends = found.distance[12], found.drift[12], found.total[12]
+    assert ends == pytest.approx((np.linalg.norm(a - b), drift, total))
+    assert (total > 0) == (rule is rules.median)
