@@ -1,15 +1,22 @@
+import base64
+import gc
 import json
 import re
+import weakref
+from functools import partial
+from itertools import count
 from types import SimpleNamespace
 
+import matplotlib.style
 import numpy as np
 import pytest
 from IPython.core.formatters import DisplayFormatter
 from ipywidgets.widgets import widget
+from matplotlib.patches import Circle
 from refresh import look_alike, pixels, to_store
 
 from nonaffine import plots
-from nonaffine.plots import _explore
+from nonaffine.plots import _explore, _live
 from nonaffine.plots._digest import digest
 
 SLOPE = 1
@@ -31,8 +38,13 @@ def shown(monkeypatch):
         bundles.append(bundle)
 
     monkeypatch.setattr(_explore, "display", collect)
+    monkeypatch.setattr(_live, "display", collect)
     handle = SimpleNamespace(display=collect, update=collect)
-    monkeypatch.setattr(_explore, "DisplayHandle", lambda: handle)
+    monkeypatch.setattr(_live, "DisplayHandle", lambda: handle)
+    runs = count()  # each figure comes from a new run of its cell
+    monkeypatch.setattr(
+        _explore, "get_ipython", lambda: SimpleNamespace(execution_count=next(runs))
+    )
     return bundles
 
 
@@ -71,6 +83,49 @@ def test_a_live_figure_follows_its_controls_and_ignores_later_cells(shown, monke
     slider.value = 1
     assert shown[-1] == expected
     assert not look_alike(shown[-1]["image/png"], opening["image/png"])
+
+
+def test_a_control_that_raises_shows_why_and_recovers(shown):
+    plots.explore(lambda k: draw(1 / k), k=[0, 1], alt="", caption="")
+    model = shown[0]["application/vnd.jupyter.widget-view+json"]["model_id"]
+    (slider,) = widget._instances[model].children
+    slider.value = 0
+    assert set(shown[-1]) == {"text/plain"} and "ZeroDivisionError" in shown[-1]["text/plain"]
+    slider.value = 1
+    assert "image/png" in shown[-1]
+
+
+def test_running_a_cell_again_frees_its_data(shown):
+    watched = []
+    for _ in range(2):
+        data = np.ones(3)
+        watched.append(weakref.ref(data))
+        drawing = partial(lambda data, k: draw(k * data[0]), data)
+        plots.explore(drawing, k=[1, 2], alt="", caption="")
+    gc.collect()
+    assert [ref() is None for ref in watched] == [True, False]
+
+
+def test_the_book_offers_a_pdf(shown, monkeypatch):
+    monkeypatch.setenv("NONAFFINE_STATIC", "1")
+    plots.explore(draw, alt="", caption="")
+    pdf = base64.b64decode(re.search(r'pdf;base64,(.*?)"', shown[0]["text/html"])[1])
+    assert pdf.startswith(b"%PDF") and b"/Subtype /Image" not in pdf
+
+
+def test_a_script_gets_the_caption_with_its_exponents_raised(capsys):
+    caption = "10^4495, 10^-29 or 2.5e-07 and 1e+12, but not 2^1.5 or 3e4."
+    plots.explore(draw, gamma=[1, 2], alt="A line.", caption=caption)
+    printed = capsys.readouterr().out
+    assert "10⁴⁴⁹⁵, 10⁻²⁹ or 2.5 × 10⁻⁷ and 1 × 10¹², but not 2^1.5 or 3e4." in printed
+    assert len(printed) < 200
+
+
+def test_the_readers_style_changes_nothing(shown):
+    plots.explore(partial(draw, name="title"), alt="", caption="")
+    with matplotlib.style.context("dark_background"):
+        plots.explore(partial(draw, name="title"), alt="", caption="")
+    assert shown[0]["image/png"] == shown[2]["image/png"]
 
 
 def test_a_figure_that_ends_a_cell_is_shown():
@@ -114,6 +169,25 @@ def summary(x=(1, 2, 3), y=(1, 2, 4), z=(3, 1, 1), band=1, way=1, bars=(1, 2), c
 )
 def test_the_digest_notices(change):
     assert summary(**change) != summary()
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        lambda ax, z, sign: ax.contourf(sign * z < 0, [0.5, 1.5]),
+        lambda ax, z, sign: ax.contourf(z, [-9, 0, 9], colors=["red", "white"][::sign]),
+        lambda ax, z, sign: ax.contour(z, [sign / 2]),
+        lambda ax, z, sign: ax.imshow(z, cmap="Reds" if sign > 0 else "Reds_r"),
+        lambda ax, z, sign: ax.add_patch(Circle((sign, 0), 1)),
+    ],
+)
+def test_the_digest_notices_an_inverted_shading(mark):
+    z, digests = np.random.default_rng(0).normal(size=(5, 5)), set()
+    for sign in 1, -1:
+        fig, ax = plots.figure(plane=4)
+        mark(ax, z, sign)
+        digests.add(digest(fig))
+    assert len(digests) == 2
 
 
 def test_the_digest_ignores_rounding():

@@ -134,7 +134,7 @@ def test_a_chapter_shows_runs_follows_a_drag_and_survives_saving(lab, tab):
     reopen(tab, EXAMPLE)
     wait_for_kernel(tab)
     expect(images).to_have_count(stored, timeout=SLOW)
-    hints = tab.locator(".jp-OutputArea-output", has_text="Run this cell to change")
+    hints = tab.locator(".jp-OutputArea-output", has_text="Choose Run All Cells to change")
     expect(hints).to_have_count(sliding)
     expect(tab.locator(".jp-OutputArea .jupyter-widgets")).to_have_count(0)
     assert tab.outside == []

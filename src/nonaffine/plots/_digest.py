@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection, QuadMesh
+from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
-from matplotlib.patches import Polygon, Rectangle
+from matplotlib.patches import FancyArrowPatch
 from matplotlib.quiver import Quiver
 
 from .._inputs import Array
@@ -38,7 +39,7 @@ def _series(ax: Axes) -> Iterator[tuple[str, Any]]:
     """Yield what a panel draws. Positions are taken in the panel, so log axes count evenly."""
     marks = [("curves", line.get_xydata(), line.get_transform()) for line in ax.lines]
     for patch in ax.patches:
-        if isinstance(patch, Rectangle | Polygon):
+        if not isinstance(patch, FancyArrowPatch):  # its outline depends on the layout
             marks.append(("shapes", patch.get_path().vertices, patch.get_transform()))
     for group in ax.collections:
         if isinstance(group, Quiver | PathCollection):
@@ -47,6 +48,8 @@ def _series(ax: Axes) -> Iterator[tuple[str, Any]]:
             yield "arrows", np.concatenate([group.U, group.V])
         elif isinstance(group, PolyCollection | LineCollection):
             marks += [("shapes", p.vertices, group.get_transform()) for p in group.get_paths()]
+        elif isinstance(group, ContourSet):
+            yield "contours", _moments(ax, group)
     for name, points, to_screen in marks:
         in_panel = (to_screen - ax.transAxes).transform(np.ma.filled(points, np.nan)) - 0.5
         x, y = in_panel.clip(-_OUT_OF_SIGHT, _OUT_OF_SIGHT).round(_SURE_DIGITS).T
@@ -54,6 +57,26 @@ def _series(ax: Axes) -> Iterator[tuple[str, Any]]:
         yield f"{name} y", y
     for colours in [*ax.images, *ax.findobj(QuadMesh)]:
         yield "map", np.ma.array(colours.get_array(), dtype=float)
+        yield "shades", colours.cmap([0.0, 1.0])
+    for contours in ax.findobj(ContourSet):
+        yield (
+            "shades",
+            contours.get_facecolor() if contours.filled else contours.get_edgecolor(),
+        )
+
+
+def _moments(ax: Axes, contours: ContourSet) -> Array:
+    """Return each level's size and where it lies: rounding can change its number of corners."""
+    levels = np.zeros((len(contours.get_paths()), 3))
+    for level, path in zip(levels, contours.get_paths(), strict=True):
+        in_panel = path.transformed(contours.get_transform() - ax.transAxes)
+        in_panel.should_simplify = False
+        for corners in in_panel.to_polygons(closed_only=False):
+            a, b = np.array(corners[:-1]), np.array(corners[1:])
+            areas = (a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / 2
+            sizes = areas if contours.filled else np.linalg.norm(b - a, axis=1)
+            level += sizes.sum(), *(sizes @ (a + b) / 2)
+    return levels.round(_SURE_DIGITS)
 
 
 def _pair(x: Array) -> str:

@@ -47,7 +47,14 @@ COLOURS: Mapping[str, str] = MappingProxyType(
     }
 )
 
+# Our colours are made for white paper, so the reader's own style must not show through.
+_LOOKS = ("axes", "figure", "font", "grid", "legend", "lines", "patch", "savefig", "text")
 _RC: dict[Any, Any] = {
+    **{
+        k: v
+        for k, v in mpl.rcParamsDefault.items()
+        if k.startswith((*_LOOKS, "xtick", "ytick"))
+    },
     "font.size": 13,  # about 10 pixels on a phone
     "axes.titlesize": 13,
     "axes.titlelocation": "left",
@@ -60,7 +67,7 @@ _RC: dict[Any, Any] = {
     "lines.linewidth": 2,
     "legend.frameon": False,
     "legend.fontsize": 12,
-    "figure.facecolor": "white",
+    "pdf.fonttype": 42,  # TrueType: journals refuse the default
 }
 
 _DPI = 150
@@ -91,6 +98,10 @@ class _ShownFigure(Figure):
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         image = picture(self)
         return png_output(image, f"[Figure]\n{digest(self)}")
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with mpl.rc_context(_RC):  # ticks take their style as they are drawn
+            super().savefig(*args, **options)
 
 
 def figure(
