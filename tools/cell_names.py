@@ -1,6 +1,7 @@
 """Which global names a notebook's cells bind, and which they read from one another."""
 
 import ast
+import builtins
 import symtable
 from collections import Counter
 from collections.abc import Iterator
@@ -32,6 +33,11 @@ def _bound(cell: str) -> set[str]:
     return {name for bound, _ in _statements(cell) for name in bound}
 
 
+def _imported(cell: str) -> set[str]:
+    imports = [s for s in ast.parse(cell).body if isinstance(s, ast.Import | ast.ImportFrom)]
+    return {name for statement in imports for name in _bound(ast.unparse(statement))}
+
+
 def _borrowed(cells: list[str]) -> set[str]:
     """Return the names that some cell needs from another, directly or through a function."""
     borrowed: set[str] = set()
@@ -51,11 +57,20 @@ def _borrowed(cells: list[str]) -> set[str]:
 
 def shared_rebindings(cells: list[str]) -> set[str]:
     """Return the names that pass between cells although several cells bind them."""
-    counts = Counter(name for cell in cells for name in _bound(cell))
+    counts = Counter(name for cell in cells for name in _bound(cell) - _imported(cell))
+    counts.update({name for cell in cells for name in _imported(cell)})  # harmless to repeat
     return {name for name in _borrowed(cells) if counts[name] > 1}
 
 
 def turn_leaks(cells: list[str], turns: list[int]) -> set[str]:
     """Return the names that the cells at ``turns`` bind, and that the other cells need."""
     others = [cell for k, cell in enumerate(cells) if k not in turns]
-    return _borrowed(others) & {name for k in turns for name in _bound(cells[k])}
+    own = {name for k in turns for name in _bound(cells[k]) - _imported(cells[k])}
+    return _borrowed(others) & own
+
+
+def missing(cells: list[str]) -> set[str]:
+    """Return the names that the cells need, and that neither they nor Python provide."""
+    return (
+        _borrowed(cells) - {name for cell in cells for name in _bound(cell)} - {*dir(builtins)}
+    )

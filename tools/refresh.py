@@ -26,6 +26,7 @@ METADATA = {
 # An author's tag, the book's tag that folds the cell, and what the fold is called.
 FOLDS = {
     "figure": ("hide-input", "the figure's code"),
+    "your-figure": ("hide-input", "the figure's code"),
     "setup": ("hide-input", "the set-up"),
     "checks": ("hide-cell", "the checks"),  # the build puts their count in its place
     "solution": ("hide-cell", "the solution"),
