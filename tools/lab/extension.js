@@ -67,7 +67,7 @@
       for (let k = 0; k < (cell.outputs?.length ?? 0); k++) {
         const output = cell.outputs.get(k);
         const hint = output.data["text/plain"];
-        if (WIDGET in output.data && String(hint).startsWith("[Choose Run All")) {
+        if (WIDGET in output.data && /^\[.* to change .*\]$/.test(hint)) {
           output.setData({ data: { "text/plain": hint } });
         }
       }

@@ -72,7 +72,7 @@ def _moments(ax: Axes, contours: ContourSet) -> Array:
         in_panel = path.transformed(contours.get_transform() - ax.transAxes)
         in_panel.should_simplify = False
         for corners in in_panel.to_polygons(closed_only=False):
-            a, b = np.array(corners[:-1]), np.array(corners[1:])
+            a, b = np.array(corners)[:-1], np.array(corners)[1:]
             areas = (a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / 2
             sizes = areas if contours.filled else np.linalg.norm(b - a, axis=1)
             level += sizes.sum(), *(sizes @ (a + b) / 2)
