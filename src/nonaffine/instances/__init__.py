@@ -11,6 +11,7 @@ Example:
     array([1.125, 1.125, 1.125])
 """
 
+from ._huber import huber, two_ramps
 from ._line import cantor, double_well, double_well_gradient
 from ._runs import (
     CLIPPING_CYCLE,
@@ -29,4 +30,6 @@ __all__ = [
     "cantor",
     "double_well",
     "double_well_gradient",
+    "huber",
+    "two_ramps",
 ]
