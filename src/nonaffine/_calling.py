@@ -7,7 +7,6 @@ buffer or answer with a tensor. So it gets a copy, one at a time unless it decla
 
 import inspect
 import math
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -24,14 +23,11 @@ DOUBLE, SINGLE = 2.0**-52, 2.0**-23  # the spacings of float64 and float32 at 1
 _NARROW = {"float8": 2.0**-2, "bfloat16": 2.0**-7, "float16": 2.0**-10, "float32": SINGLE}
 _REORDERING = 4  # summing n terms in another order moves the sum by under this * sqrt(n) * eps
 _REPLAY_ENTRIES = 2**21  # of all the inputs kept for a replay: 16 MB
-# An entry computed alone may differ by the batch's largest answer over _MIXING, which is beyond
-# bfloat16's rounding, and by its largest input over _CANCELLING, for an answer that is all error.
-_MIXING, _CANCELLING = 50, 10**6
 _SHAPES = {"rule": "(n, d) to (d,)", "operator": "(d,) to (d,)", "map": "(d,) to (k,)"}
 _OUR_RULES = [getattr(rules, name) for name in rules.__all__]
 
 
-def _to_array(name: str, value: Any) -> Array:
+def to_array(name: str, value: Any) -> Array:
     """Copy a function's output into an array of float64, integers or Fractions."""
     return widened(numbers(name, _without_tensors(value))).copy()
 
@@ -45,12 +41,12 @@ def _without_tensors(value: Any) -> Any:
     return value.tolist()
 
 
-def _epsilon(value: Any) -> float:
+def epsilon(value: Any) -> float:
     """Return the spacing of the narrowest float type in an output, or float64's."""
     if isinstance(value, np.ndarray) and value.dtype == float:
         return DOUBLE
     if isinstance(value, list | tuple):
-        return max(map(_epsilon, value), default=DOUBLE)
+        return max(map(epsilon, value), default=DOUBLE)
     dtype = str(getattr(value, "dtype", ""))
     return next((eps for name, eps in _NARROW.items() if name in dtype), DOUBLE)
 
@@ -142,8 +138,8 @@ class Caller:
                 f"the {self._kind} returned a callable, {value!r}, where numbers are needed; a "
                 "factory takes no argument, as in lambda: Momentum(0.9)"
             )
-        self.eps = max(self.eps, _epsilon(value))
-        answer = _to_array(f"the {self._kind}'s output", value)
+        self.eps = max(self.eps, epsilon(value))
+        answer = to_array(f"the {self._kind}'s output", value)
         length = answer.shape[-1] if self._kind == "map" and answer.ndim else x.shape[-1]
         if answer.shape != (shape := (*x.shape[: -self._axes], length)):
             raise ValueError(
@@ -226,74 +222,6 @@ class BlackBox(Caller):
         """Repeat a sample of the calls so far, to catch a rule that has changed since."""
         for g, answer in self._kept[::-1]:
             self.require_repeat(g, answer, advice)
-
-
-class FormulaCaller:
-    """A formula of points ``(..., 1, d)`` and samples ``(..., b, k)``, to ``(..., b, *tail)``.
-
-    Attributes:
-        eps: The spacing of the narrowest float type that the formula has answered in.
-    """
-
-    def __init__(self, name: str, formula: Any, *tail: int) -> None:
-        self.formula, self.eps = formula, DOUBLE
-        self._name, self._tail = name, tail
-        self._calls: Counter[tuple[int, ...]] = Counter()
-
-    def __call__(self, theta: Array, z: Array) -> Array:
-        batch = np.broadcast_shapes(theta.shape[:-1], z.shape[:-1])
-        answer, shape = self._answer(theta, z), (*batch, *self._tail)
-        # A gradient may leave out leading axes, but one number cannot stand for d coordinates.
-        if answer.shape != shape and self._tail in ((), np.atleast_1d(answer).shape[-1:]):
-            with suppress(ValueError):
-                answer = np.broadcast_to(answer, shape).copy()
-        if answer.shape != shape:
-            raise ValueError(f"{self._name} must return shape {shape}, got {answer.shape}")
-        self._calls[batch] += 1
-        is_due = self._calls[batch].bit_count() == 1  # at calls 1, 2, 4, ... of each shape
-        places = _places(answer, batch) if is_due and math.prod(batch) > 1 else []
-        if any(self._mixes(theta, z, answer, at) for at in places):
-            raise ValueError(
-                f"{self._name} mixes the points or the samples of a batch: one of them gets "
-                "another answer alone; give each sum, mean and norm axis=-1"
-            )
-        return answer
-
-    def _answer(self, theta: Array, z: Array) -> Array:
-        value = self.formula(theta.copy(), z)
-        self.eps = max(self.eps, _epsilon(value))
-        return _to_array(self._name, value)
-
-    @np.errstate(all="ignore")
-    def _mixes(self, theta: Array, z: Array, answer: Array, at: tuple[Any, ...]) -> bool:
-        """Tell whether the point and the sample ``at`` one place get another answer alone."""
-        theta, z = (_alone(x, at) for x in (theta, z))
-        try:  # the lone answer may be a whole batch, if the formula holds data of its own
-            alone, again = (
-                np.broadcast_to(self._answer(theta, z.copy()), answer.shape)[at]
-                for _ in range(2)
-            )
-        except Exception:  # it need only take the batches that it is given
-            return False
-        change = np.max(abs(alone - answer[at]))
-        if change == 0 or np.any(alone != again):  # a random formula cannot be judged
-            return False
-        inputs = max(abs(theta).max(), abs(z).max())
-        return bool(change > abs(answer).max() / _MIXING + inputs / _CANCELLING)
-
-
-def _places(answer: Array, batch: tuple[int, ...]) -> list[tuple[Any, ...]]:
-    """Return the last place, the largest answer's and a middling one's: zeros hide mixing."""
-    sizes = abs(answer).reshape(math.prod(batch), -1).max(axis=1)
-    order, active = np.argsort(sizes, kind="stable"), np.count_nonzero(sizes)
-    places = {len(order) - 1, order[-1], order[-1 - active // 2]}
-    return [np.unravel_index(k, batch) for k in places]
-
-
-def _alone(x: Array, at: tuple[Any, ...]) -> Array:
-    """Return the row of ``x`` that broadcasts to the place ``at``, keeping its axes."""
-    index = zip(at[len(at) + 1 - x.ndim :], x.shape[:-1], strict=True)
-    return x[tuple(slice(k, k + 1) if size > 1 else slice(1) for k, size in index)]
 
 
 def describe(x: Array) -> str:

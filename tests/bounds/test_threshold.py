@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from nonaffine import dynamics, losses, rules
-from nonaffine.bounds import _threshold, trimmed_mean_threshold, trimmed_mean_w1
+from nonaffine.bounds import _beyond_threshold, trimmed_mean_threshold, trimmed_mean_w1
 
 SMALL = [(n, f, d) for n in range(3, 9) for f in range(1, (n + 1) // 2) for d in range(2, 7)]
 SETTING = {"n": 40, "batch": 5, "f": 1, "d": 2, "mu": 0.5, "L": 2, "G": 3, "eta": 0.25}
@@ -47,7 +47,7 @@ def test_the_search_agrees_with_every_closed_form():
     for n, f, d in SMALL:
         assert trimmed_mean_threshold(n, f, d, 2).exact
         if d <= 4:
-            searched, settled = _threshold._search(n, n - 2 * f, d, math.inf)
+            searched, settled = _beyond_threshold._search(n, n - 2 * f, d, math.inf)
             excess = searched - kappa(n, f, d)  # an ascent that has not settled stays above
             assert -1e-12 < excess < (1e-12 if settled else 1e-3), (n, f, d)
 
@@ -55,9 +55,11 @@ def test_the_search_agrees_with_every_closed_form():
 @pytest.mark.parametrize("limit", ["_LARGEST_N", "_MOST_CHOICES"])
 def test_a_search_that_gives_up_errs_on_the_safe_side_and_says_so(monkeypatch, limit):
     truth = trimmed_mean_threshold(7, 2, 3, 4.85)
-    monkeypatch.setattr(_threshold, limit, 0)
-    monkeypatch.setattr(_threshold, "_search", _threshold._search.__wrapped__)  # not cached
-    rough = _threshold.trimmed_mean_threshold(7, 2, 3, 4.85)
+    monkeypatch.setattr(_beyond_threshold, limit, 0)
+    monkeypatch.setattr(
+        _beyond_threshold, "_search", _beyond_threshold._search.__wrapped__
+    )  # not cached
+    rough = _beyond_threshold.trimmed_mean_threshold(7, 2, 3, 4.85)
     assert (truth.verdict, rough.verdict) == ("safe", "not guaranteed")
     assert rough.kappa > truth.kappa
     assert not rough.exact

@@ -1,11 +1,11 @@
-"""What several of paper B's theorems have in common."""
+"""What several bounds have in common."""
 
 import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from .._inputs import integer, plain, positive
+from .._inputs import integer, plain, positive, trim_count
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -36,7 +36,7 @@ def require_step_limit(eta: Any, name: str, pull: Any, K1: Any, DK2: Any) -> Non
         )
 
 
-def filled(x: Any, steps: int | None) -> Any:
+def share_reached(x: Any, steps: int | None) -> Any:
     """Return 1 - (1 - x)**steps, or its limit, without cancellation when x is a small float."""
     if steps is None:
         return 1
@@ -44,3 +44,9 @@ def filled(x: Any, steps: int | None) -> Any:
     if isinstance(x, float) and x < 0.5:
         return -math.expm1(k * math.log1p(-x))
     return 1 - (1 - x) ** k
+
+
+def kept_count(n: int, f: int) -> int:
+    """Return how many of ``n`` values are left after trimming ``f`` at each end."""
+    size = integer("n", n, least=1)
+    return size - 2 * trim_count(size, f)

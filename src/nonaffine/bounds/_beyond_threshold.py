@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from .._inputs import Number, batch_size, integer, non_negative, positive, trim_count
-from ._shared import filled, plain_arguments
+from ._shared import plain_arguments, share_reached
 
 _LARGEST_N, _MOST_CHOICES = 16, 50_000  # the search stops here, within a second
 
@@ -125,7 +125,7 @@ def trimmed_mean_w1(
             f"{threshold:.5g} for batch={b}, f={f}, d={d}; got L/mu = {float(L / mu):.5g}"
         )
     push = b / (b - 2 * f) * non_negative("G", G) / n
-    return float(push * filled(float(eta) * modulus, steps) / modulus)
+    return float(push * share_reached(float(eta) * modulus, steps) / modulus)
 
 
 def _excess(n: int, f: int, d: int) -> tuple[float, bool]:

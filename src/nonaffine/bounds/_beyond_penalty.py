@@ -4,8 +4,8 @@ import math
 from bisect import bisect_left
 
 from .._inputs import Number, integer, non_negative, positive
-from ._shared import filled, plain_arguments
-from ._threshold import trimmed_mean_threshold
+from ._beyond_threshold import trimmed_mean_threshold
+from ._shared import plain_arguments, share_reached
 
 _MOST_STEPS = 10**18  # a longer range cannot be bisected
 
@@ -13,7 +13,7 @@ _MOST_STEPS = 10**18  # a longer range cannot be bisected
 def _series(rate: float, steps: int) -> float:
     """Add up (1 - rate)**t over t < steps. The rate may be negative."""
     try:
-        return filled(rate, steps) / rate if rate else steps
+        return share_reached(rate, steps) / rate if rate else steps
     except OverflowError:
         return math.inf
 

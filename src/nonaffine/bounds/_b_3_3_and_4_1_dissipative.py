@@ -1,9 +1,4 @@
-"""Paper B's bounds for dissipative losses, with noise and without.
-
-Our copy of the paper lacks its displayed equations. The hypotheses and step limit are as
-printed; the constants are re-derived, with their proofs in the book, and may differ from the
-paper's.
-"""
+"""Paper B, §3.3 and §4.1: dissipative losses, with noise and without."""
 
 import math
 from dataclasses import dataclass
@@ -11,8 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import batch_size, finite, integer, non_negative, one_point, positive
-from ._shared import filled, plain_arguments, require_step_limit
+from .._inputs import (
+    batch_size,
+    finite,
+    integer,
+    non_negative,
+    one_point,
+    positive,
+)
+from ._shared import (
+    plain_arguments,
+    require_step_limit,
+    share_reached,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,7 +167,9 @@ def noiseless_w2(
     B = 2 * loss.radius**2 + 2 * (_moment(loss, K0, start) - 1)
     push = 2 * loss.D * loss.K2 / batch_size(batch, n)
     error = eta * push**2 * (8 * B + 2) + 2 * push * (1 + eta * loss.K1) * (5 * B + 1)
-    return math.sqrt(filled(eta * loss.m, steps) * (batch / n * error + 2 * loss.K) / loss.m)
+    return math.sqrt(
+        share_reached(eta * loss.m, steps) * (batch / n * error + 2 * loss.K) / loss.m
+    )
 
 
 def _drift(loss: Dissipative, eta: float, variance: float) -> float:

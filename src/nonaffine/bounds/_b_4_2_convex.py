@@ -1,4 +1,4 @@
-"""Our replacement for Theorem 4.2 of paper B, for uniformly convex losses."""
+"""Paper B, §4.2: our replacement for Theorem 4.2, for uniformly convex losses."""
 
 from .._inputs import integer, non_negative, positive
 from ._shared import plain_arguments, require_curvature
