@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ._calling import Caller, is_ours, type_name
+from ._forms import Recipe
 from ._inputs import (
     Array,
     Number,
@@ -26,13 +27,13 @@ from ._inputs import (
     unit_of,
 )
 from ._precision import narrowest_eps
-from ._state import require_function
 from .losses import Losses, common_size, formula_of, gradient_eps
 
 __all__ = ["cocoercivity_gap", "jacobian", "monotonicity_gap", "operator", "squared_expansion"]
 
 Operator = Callable[[Array], Array]
 
+NO_GEOMETRY = "audit such a rule with draws or steps, or run it with dynamics.descend"
 _JACOBIAN_ERROR = 1e-3  # rounding may take this share of a difference: three digits are left
 
 
@@ -53,7 +54,8 @@ class _Induced:
     """An operator that knows its rule and its losses."""
 
     def __init__(self, rule: Rule, losses: Losses) -> None:
-        self._call, self._losses = Caller(rule), losses
+        self._recipe, self._losses = Recipe(rule), losses
+        self._call = Caller(self._recipe.plain(NO_GEOMETRY))
         common_size(losses)
         self.batched, self._is_tested = True, is_ours(rule)
 
@@ -74,7 +76,7 @@ class _Induced:
         """Refuse a rule with a memory or noise; one test is enough."""
         if theta.size and not self._is_tested:
             g = self._losses.gradients(theta[(0,) * (theta.ndim - 1)])
-            require_function(self._call.function, g, "audit such a rule with draws or steps")
+            self._recipe.require_promise(g, NO_GEOMETRY)
             self._is_tested = True
 
 
@@ -166,14 +168,12 @@ def jacobian(F: Operator, theta: Any, *, step: Number = 1e-6) -> Array:
     theta = points("theta", theta)
     d = theta.shape[-1]
     require_memory(theta.size * d, "the Jacobians at theta", "pass fewer points or dimensions")
-    centre, unit, h = common(theta[..., None, :], np.eye(d, dtype=int), positive("step", step))
+    centre, h = common(theta, positive("step", step))
     call = _caller(F, centre, "map")
-    ahead, behind, h = common(call(centre + h * unit), call(centre - h * unit), h)
-    slopes = (ahead - behind) / (2 * h)
+    slopes, values = finite_differences(call, centre, h)
     if slopes.dtype != object:
-        position, value, slope = (
-            abs(x).max(axis=(-2, -1)) for x in (centre.astype(float), ahead, slopes)
-        )
+        position = abs(centre.astype(float)).max(axis=-1)
+        value, slope = (abs(x).max(axis=(-2, -1)) for x in (values, slopes))
         # Where F is flat, its value stands in for the slope, so that a true 0 is not refused.
         reference = np.maximum(slope, np.minimum(value, 1))
         eps = F.eps if isinstance(F, _Induced) else narrowest_eps(call, (d,))
@@ -184,4 +184,20 @@ def jacobian(F: Operator, theta: Any, *, step: Number = 1e-6) -> Array:
                 f"values up to {value.max():.2g} and {type_name(eps)}'s precision: use a larger "
                 "step, or Fractions"
             )
-    return slopes.mT
+    return slopes
+
+
+def finite_differences(
+    F: Operator, theta: Array, step: Any, *, base: Array | None = None
+) -> tuple[Array, Array]:
+    """Return the Jacobians ``(..., k, d)`` at ``theta``, and F one step ahead, ``(..., d, k)``.
+
+    Nothing is checked, and F must take batches. The differences are central, or forward from
+    ``base``, the value at ``theta``, which halves the calls.
+    """
+    centre, unit, h = common(theta[..., None, :], np.eye(theta.shape[-1], dtype=int), step)
+    moves = h * unit
+    ahead = F(centre + moves)
+    behind, width = (F(centre - moves), 2 * h) if base is None else (base[..., None, :], h)
+    ahead, behind, width = common(ahead, behind, width)
+    return ((ahead - behind) / width).mT, ahead

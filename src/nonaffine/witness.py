@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._calling import Caller, type_name
+from ._forms import Recipe
 from ._inputs import (
     Array,
     Number,
@@ -21,7 +22,7 @@ from ._inputs import (
     unit_of,
 )
 from ._precision import narrowest_eps
-from .geometry import monotonicity_gap, operator
+from .geometry import NO_GEOMETRY, monotonicity_gap, operator
 from .losses import Quadratics
 
 __all__ = ["Witness", "construct"]
@@ -106,10 +107,10 @@ def construct(
     )
     pair = np.array([before, before])
     pair[1, i] = u
-    call = Caller(rule)
+    call = Caller(Recipe(rule).plain(NO_GEOMETRY))
     outputs = call(pair)
     # In the other order, since Adam answers a constant input with a constant.
-    call.require_repeat(pair[::-1], outputs[::-1], "audit such a rule with draws or steps")
+    call.require_repeat(pair[::-1], outputs[::-1], NO_GEOMETRY)
     eps = narrowest_eps(call, before.shape) if outputs.dtype.kind == "f" else 0
     pair, outputs = common(pair, outputs)
     w, change = pair[1, i] - pair[0, i], outputs[1] - outputs[0]
@@ -130,22 +131,38 @@ def construct(
     if delta is None:
         return None
     with np.errstate(all="ignore"):  # a result out of range is refused just below
-        if smoothness is not None:
-            delta, w, way, change, scale = common(delta, w, way, change, smoothness)
-            delta = delta * (way @ w) / (scale * (way @ delta))
+        hessian, delta = rank_one(w, delta, smoothness)
         depth = abs(delta @ change)
     if delta.dtype != object and not sys.float_info.min <= depth < math.inf:
         raise ValueError(
             "the witness's gap lies outside float64's range: bring the inputs or L nearer to 1, "
             "or use Fractions"
         )
-    hessians = np.zeros((len(before), len(w), len(w)), dtype=w.dtype)
-    hessians[i] = np.outer(w, way) / (way @ delta)
-    losses, origin = Quadratics(hessians, pair[0]), delta - delta
+    losses, origin = one_curved_loss(pair[0], i, hessian), delta - delta
     gap = monotonicity_gap(operator(rule, losses), delta, origin)
     if gap >= 0:  # rounding carried the moved input across a jump of the rule
         return None
     return Witness(losses, delta, origin, gap if isinstance(gap, Fraction) else float(gap))
+
+
+def rank_one(step: Array, direction: Array, L: Number | None = None) -> tuple[Array, Array]:
+    """Return the proof's Hessian, and the point along ``direction`` that it maps to ``step``.
+
+    The two vectors must make an acute angle. The point is ``direction`` itself, or with ``L`` the
+    multiple of it for which the Hessian has norm ``L``.
+    """
+    way, point = step / unit_of(step), direction
+    if L is not None:
+        step, way, direction, norm = common(step, way, direction, L)
+        point = direction * (way @ step) / (norm * (way @ direction))
+    return np.outer(step, way) / (way @ point), point
+
+
+def one_curved_loss(inputs: Array, i: int, hessian: Array) -> Quadratics:
+    """Return losses with the gradients ``inputs`` at 0, all of them linear but loss ``i``."""
+    hessians = np.zeros((len(inputs), *hessian.shape), dtype=hessian.dtype)
+    hessians[i] = hessian
+    return Quadratics(hessians, inputs)
 
 
 def _separator(w: Array, change: Array) -> Array | None:

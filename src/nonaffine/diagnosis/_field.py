@@ -7,6 +7,7 @@ from .. import rules
 from .._calling import SINGLE, BlackBox
 from .._inputs import Array, Rule
 from .._precision import measure, working_eps
+from ..geometry import finite_differences
 from ._data import Data
 
 _BLOCK = 2**17  # entries computed at once: few enough to stay in cache
@@ -68,9 +69,7 @@ class Field:
 
     def jacobian(self, theta: Array, step: float, version: int = 0) -> Array:
         """Return the Jacobian at one point, by central differences."""
-        moves = step * np.eye(len(theta))
-        ahead, behind = self(theta + np.array([moves, -moves]), version)
-        return (ahead - behind).T / (2 * step)
+        return finite_differences(lambda x: self(x, version), theta, step)[0]
 
     def error(self, theta: Array, eps: float) -> float:
         """Estimate the rounding in the operator at one point, generously."""
