@@ -15,9 +15,16 @@ import nonaffine
 
 ROOT = Path(__file__).parent.parent
 SOURCE = ROOT / "src" / "nonaffine"
-LAYERS = """_inputs rules _calling _state _precision _sampling losses instances geometry
-    witness dynamics methods bounds distances auditing diagnosis checks __init__ plots cli
-    __main__""".split()  # noqa: SIM905
+MATHEMATICS = ["rules", "losses", "instances", "geometry", "witness", "dynamics", "methods"]
+MATHEMATICS += ["bounds", "distances"]
+INSTRUMENTS = ["auditing", "diagnosis", "tables", "sgd_stability"]
+TOOLS = ["checks", "plots"]
+# A module imports only those before it. Private top-level files need no place of their own.
+LAYERS = [*MATHEMATICS, *INSTRUMENTS, *TOOLS, "__init__", "cli", "__main__"]
+LIBRARIES = {
+    "plots": {"matplotlib", "ipywidgets", "IPython", "PIL", "cycler"},
+    "tables": {"pandas", "charset_normalizer"},
+}
 FILES = sorted(path.relative_to(SOURCE).as_posix() for path in SOURCE.rglob("*.py"))
 
 
@@ -46,15 +53,50 @@ def imports(file):
             yield from ([*base, alias.name] for alias in node.names)
 
 
+@cache
+def imported_layers(layer):
+    """Return the other top-level modules that any file of this one imports."""
+    tops = set(map(layer_of, FILES))
+    found = {
+        rest[0] if rest and rest[0] in tops else "__init__"
+        for file in FILES
+        if layer_of(file) == layer
+        for top, *rest in imports(file)
+        if top == "nonaffine"
+    }
+    return found - {layer}
+
+
+def reached(layer):
+    """Return all that importing this module imports, directly or through others."""
+    found = list(imported_layers(layer))
+    for other in found:
+        found += imported_layers(other) - set(found)
+    return set(found)
+
+
+@pytest.mark.parametrize("layer", sorted(set(map(layer_of, FILES))))
+def test_a_module_imports_only_those_before_it(layer):
+    assert layer not in reached(layer), "a cycle of imports"
+    if not is_private(layer):
+        public = {name for name in reached(layer) if not is_private(name)}
+        assert public <= set(LAYERS[: LAYERS.index(layer)]) - {"plots"}
+
+
+@pytest.mark.parametrize("layer", MATHEMATICS)
+def test_the_mathematics_imports_no_instrument_and_no_tool(layer):
+    assert not reached(layer) & {*INSTRUMENTS, *TOOLS, "cli", "__init__"}
+
+
 @pytest.mark.parametrize("file", FILES)
-def test_a_module_imports_only_those_above_it(file):
-    layer = layer_of(file)
-    allowed = set(LAYERS[: LAYERS.index(layer) + 1]) - ({"plots"} - {layer})
-    for top, *rest in imports(file):
-        if top == "nonaffine":
-            assert (rest[0] if rest and rest[0] in LAYERS else "__init__") in allowed
-        elif layer != "plots":
-            assert top == "numpy" or top in sys.stdlib_module_names
+def test_only_plots_and_tables_need_more_than_numpy(file):
+    allowed = {
+        "nonaffine",
+        "numpy",
+        *sys.stdlib_module_names,
+        *LIBRARIES.get(layer_of(file), ()),
+    }
+    assert {top for top, *_ in imports(file)} <= allowed
 
 
 @pytest.mark.parametrize("file", FILES)
