@@ -11,6 +11,7 @@ Example:
     array([1.125, 1.125, 1.125])
 """
 
+from ._fan import fan
 from ._huber import huber, two_ramps
 from ._line import cantor, double_well, double_well_gradient
 from ._runs import (
@@ -30,6 +31,7 @@ __all__ = [
     "cantor",
     "double_well",
     "double_well_gradient",
+    "fan",
     "huber",
     "two_ramps",
 ]
