@@ -128,6 +128,10 @@ Definition strongly_convex {d} (mu : R) (l : loss d) : Prop :=
   forall x y,
     value l x + dot (grad l x) (y [-] x) + mu / 2 * norm2 (y [-] x) <= value l y.
 
+(** For a function f that may have kinks: g(x) is a subgradient at every x, so f is convex. *)
+Definition is_subgradient {d} (f : vec d -> R) (g : vec d -> vec d) : Prop :=
+  forall x y, f x + dot (g x) (y [-] x) <= f y.
+
 (** The gradient is L-Lipschitz. *)
 Definition smooth {d} (L : R) (l : loss d) : Prop :=
   lipschitz L (grad l).
@@ -166,6 +170,17 @@ Definition positively_affine {n d} (F : rule n d) : Prop :=
     (forall i, 0 <= alpha i) /\
     forall g k, F g k = sum (fun i => alpha i * g i k) + C k.
 
+(** F(g) = Σ Aᵢ gᵢ + C, with any fixed matrices Aᵢ. This is the widest meaning of "affine". *)
+Definition affine {n d} (F : rule n d) : Prop :=
+  exists (A : index n -> matrix d) (C : vec d),
+    forall g k, F g k = sum (fun i => times (A i) (g i) k) + C k.
+
+(** Inputs close to g give an output close to F(g). *)
+Definition continuous {n d} (F : rule n d) : Prop :=
+  forall g eps, 0 < eps ->
+    exists radius, 0 < radius /\
+      forall h, (forall i, norm (h i [-] g i) < radius) -> norm (F h [-] F g) < eps.
+
 (** F(v, …, v) = v. *)
 Definition idempotent {n d} (F : rule n d) : Prop :=
   forall v, F (fun _ => v) = v.
@@ -183,6 +198,14 @@ Definition translation_equivariant {n d} (F : rule n d) : Prop :=
 (** Whatever the other inputs are, input i can force any output. *)
 Definition controls {n d} (F : rule n d) (i : index n) : Prop :=
   forall g target, exists u, F (update g i u) = target.
+
+(** Corollary 12's "robust": a minority of the inputs cannot force an arbitrary output. We
+    take the strictest reading: whatever the other inputs are, some output is out of reach. *)
+Definition resists_minorities {n d} (F : rule n d) : Prop :=
+  forall g (minority : list (index n)),
+    (2 * length minority < n)%nat ->
+    exists target, forall h,
+      (forall i, ~ In i minority -> h i = g i) -> F h <> target.
 
 (** If all but at most f inputs equal a, the output is within A of a. One A must serve
     every a and all the outliers. This is our notion, and not that of Corollary 12. *)
@@ -242,3 +265,118 @@ Definition TM {n} (f : nat) (x : vec n) : R :=
 (** The trimmed mean of each coordinate. With n = 3 and f = 1 it is the median. *)
 Definition CWTM {n d} (f : nat) : rule n d :=
   fun g k => TM f (fun i => g i k).
+
+
+(** * Equilibria (Section 3.1) *)
+
+(** Condition (14): some input can be moved by a vector w ≠ 0, so that the change in the
+    output is no non-negative multiple of w. *)
+Definition not_positively_affine_at {n d} (F : rule n d) (g : index n -> vec d) : Prop :=
+  exists i w, w <> zero /\
+    ~ exists t, 0 <= t /\ F (update g i (g i [+] w)) [-] F g = t [*] w.
+
+(** Theorem 4's conclusion, when tip = 0. Every start e + αc with α > tip is taken further
+    from e by a step of any size, for all unit vectors c near some axis. Such c form a
+    non-empty open subset of the sphere, and every non-empty open subset holds one like it. *)
+Definition repels_cone {d} (tip : R) (G : vec d -> vec d) (e : vec d) : Prop :=
+  exists axis width, norm axis = 1 /\ 0 < width /\
+    forall c alpha gamma,
+      norm c = 1 -> norm (c [-] axis) < width -> tip < alpha -> 0 < gamma ->
+      let x := e [+] alpha [*] c in
+      norm (x [-] e) < norm (step gamma G x [-] e).
+
+
+(** * Stability (Section 3.2)
+
+    Coq's library gives is_lub P s: the set P has the finite supremum s. *)
+
+(** Definition 5: S is the largest change in the output when one input moves by at most ρ,
+    and no input is longer than C. *)
+Definition sensitivity {n d} (C rho : R) (F : rule n d) (S : R) : Prop :=
+  is_lub (fun change => exists g i u,
+    (forall j, norm (g j) <= C) /\ norm u <= C /\ norm (g i [-] u) <= rho /\
+    change = norm (F g [-] F (update g i u))) S.
+
+(** Theorem 6's losses: convex and L-smooth, with no gradient longer than C. *)
+Definition admissible {n d} (L C : R) (l : losses n d) : Prop :=
+  forall i, convex (l i) /\ smooth L (l i) /\ forall x, norm (grad (l i) x) <= C.
+
+(** Two such families that differ in one loss, whose gradient changes by at most ρ. *)
+Definition neighbours {n d} (L C rho : R) (l l' : losses n d) : Prop :=
+  admissible L C l /\ admissible L C l' /\
+  exists i, (forall j, j <> i -> l' j = l j) /\
+    forall x, norm (grad (l i) x [-] grad (l' i) x) <= rho.
+
+(** The point reached from start by T steps of size γ. Here S t is t + 1. *)
+Fixpoint run {d} (gamma : R) (G : vec d -> vec d) (start : vec d) (T : nat) : vec d :=
+  match T with
+  | O => start
+  | S t => step gamma G (run gamma G start t)
+  end.
+
+(** The sum in 𝓘: at each t < T, how much a step with G alone would add to the distance
+    between the runs of G and G'. The paper leaves out the term t = 0, which is zero. *)
+Fixpoint expansion {d} (gamma : R) (G G' : vec d -> vec d) (start : vec d) (T : nat) : R :=
+  match T with
+  | O => 0
+  | S t =>
+      let x := run gamma G start t in
+      let x' := run gamma G' start t in
+      expansion gamma G G' start t
+      + (norm (step gamma G x [-] step gamma G x') - norm (x [-] x'))
+  end.
+
+(** Theorem 6's 𝓘: the supremum of that sum over all neighbours. *)
+Definition expansivity {n d} L C rho gamma start T (F : rule n d) (I : R) : Prop :=
+  is_lub (fun total => exists l l', neighbours L C rho l l' /\
+    total = expansion gamma (operator F l) (operator F l') start T) I.
+
+(** Stab, of (15): the supremum over all neighbours of the distance after T steps. As in the
+    proof of Theorem 6, the neighbours range over all admissible losses. *)
+Definition stability {n d} L C rho gamma start T (F : rule n d) (Stab : R) : Prop :=
+  is_lub (fun distance => exists l l', neighbours L C rho l l' /\
+    distance = norm (run gamma (operator F l) start T [-] run gamma (operator F l') start T))
+    Stab.
+
+(** Assumption 1. Fix all inputs but the i-th, and call the output φ. It is continuous near
+    p. As close to p as we like there are q and b such that δ = φ(b) − φ(p) separates p − q
+    from φ(p) − φ(q), with the signs of (41). No input is longer than C. *)
+Definition assumption_1 {n d} (C : R) (F : rule n d) : Prop :=
+  exists g i, (forall j, norm (g j) <= C) /\
+    let p := g i in
+    let phi u := F (update g i u) in
+    (exists near, 0 < near /\
+       forall u eps, norm (u [-] p) < near -> 0 < eps ->
+         exists radius, 0 < radius /\
+           forall v, norm (v [-] u) < radius -> norm (phi v [-] phi u) < eps) /\
+    forall r, 0 < r -> exists q b,
+      norm (q [-] p) < r /\ norm (b [-] p) < r /\ norm q <= C /\ norm b <= C /\
+      let delta := phi b [-] phi p in
+      dot (phi p [-] phi q) delta < 0 < dot (p [-] q) delta.
+
+
+(** * Real powers, and SGD (Appendix G) *)
+
+(** power x p is xᵖ for every x > 0. Nothing is asked at x ≤ 0. We avoid the library's own
+    power, which rests on a fourth axiom and has 0ᵖ = 1. *)
+Definition is_power (power : R -> R -> R) : Prop :=
+  forall s p, power (exp s) p = exp (p * s).
+
+(** The expectation of X(J), when J holds n independent uniform draws from m indices. *)
+Fixpoint over_draws {n m} : ((index n -> index m) -> R) -> R :=
+  match n with
+  | O => fun X => X empty
+  | S _ => fun X => sum (fun j => over_draws (fun rest => X (prepend j rest))) / INR m
+  end.
+
+(** The expectation of X(θ, θ') after the steps 1 to T of SGD on two data sets, with the same
+    start and the same draws. Worker i has the loss l i j on its j-th sample. At step t each
+    worker draws one sample, and the rule's output is taken with the step size gamma t. *)
+Fixpoint after_sgd {n m d} (F : rule n d) (gamma : nat -> R) (l l' : index n -> losses m d)
+    (start : vec d) (T : nat) (X : vec d -> vec d -> R) : R :=
+  match T with
+  | O => X start start
+  | S t => after_sgd F gamma l l' start t (fun x x' => over_draws (fun J =>
+      X (step (gamma T) (operator F (fun i => l i (J i))) x)
+        (step (gamma T) (operator F (fun i => l' i (J i))) x')))
+  end.

@@ -1,14 +1,17 @@
-(* Two ways to prove nothing, ruled out.
+(* Three ways to prove nothing, ruled out.
 
    A theorem is empty if nothing meets its hypotheses. So the first part applies each theorem
    of Theorems.v to a case, which Coq accepts only once every hypothesis is met. A definition
-   is empty if everything meets it. So the second part gives each property a case that fails it.
+   is empty if everything meets it. So the last part gives each property a case that fails it.
+
+   A refutation is empty if our form of the printed statement could never hold. So the middle
+   part shows, beside each counterexample, a case in which the same conclusion is true.
 
    Read the comments and the statements, and skip from each Proof to its Qed. In the proofs,
    bowl c is the loss c ‖x‖²/2. *)
 
 From Coq Require Import Sorted.
-From Companion Require Import Impossibility TrimmedMean Instances.
+From Companion Require Import TrimmedMean Triangle Equilibria EqualStability Poisoning.
 From Companion Require Import Definitions Theorems.
 
 (** The median of three inputs in ℝᵈ. *)
@@ -79,6 +82,16 @@ Example mean_can_be_steered :
 Proof.
   destruct (corollary_12 3 2 mean 1) as [constant|]; [lia|lra|apply mean_is_safe| |assumption].
   generalize (f_equal (fun v => v Fin.F1) (constant (fun _ _ => 0) (fun _ _ => 1))). evaluate. lra.
+Qed.
+
+(** And so it meets Theorems 19 and 31 too. *)
+Example mean_is_hypomonotone :
+  let F : rule 3 2 := mean in
+  (exists rho, 0 < rho /\
+     forall l, (forall i, convex (l i)) -> has_modulus (- rho) (operator F l)) /\
+  (forall l, (forall i, convex (l i)) -> monotone (operator F l)).
+Proof.
+  split; [apply theorem_19|apply (theorem_31 3 2 (fun _ => True))]; auto using mean_is_affine.
 Qed.
 
 (** The midpoint of two inputs meets the hypotheses of Theorem 1's last sentence. *)
@@ -189,6 +202,175 @@ Proof.
   repeat split; [assumption..|]. apply (triangle_bound 3 2 1 (median 2)); auto; lra.
 Qed.
 
+(** The clamped mean meets the hypotheses of Theorem 4, and so those of its two repairs. *)
+Definition clamped : rule 3 2 := fun g k => Rmax (-1) (Rmin 1 (mean g k)).
+
+Example clamping_repels :
+  (exists f s, (forall i, is_subgradient (f i) (s i)) /\
+     repels_cone 0 (fun x => clamped (fun i => s i x)) zero) /\
+  (exists l tip, (forall i, convex (l i) /\ smooth 1 (l i)) /\
+     repels_cone tip (operator clamped l) zero).
+Proof.
+  destruct (@clamp_deflects 3 2) as (g & rest & deflects); [lia..|]. split.
+  - destruct (theorem_4_with_kinks 3 2 clamped g rest deflects) as (f & s & ? & _ & ?). eauto.
+  - destruct (theorem_4_without_tip 3 2 clamped g 1 Rlt_0_1 rest deflects) as (l & t & ? & _ & ?).
+    eauto.
+Qed.
+
+(** With C = 3 and ρ = 4 the mean of two inputs has S = 2, so Theorem 6 applies to it. *)
+Example mean_within_theorem_6 :
+  exists I Stab,
+    expansivity 1 3 4 1 zero 5 (mean : rule 2 2) I /\
+    stability 1 3 4 1 zero 5 (mean : rule 2 2) Stab /\
+    (10 + I) / 3 <= Stab <= 10 + I.
+Proof.
+  replace 10 with (1 * INR 5 * 2) by (simpl; lra).
+  apply theorem_6; auto using mean_sensitivity; lia || lra.
+Qed.
+
+(** Those runs have neighbours: a linear loss whose gradient flips. *)
+Example a_pair_of_neighbours :
+  exists l l' : losses 2 2, neighbours 1 3 4 l l' /\
+    let G := operator mean l in
+    let G' := operator mean l' in
+    norm (run 1 G zero 5 [-] run 1 G' zero 5) - expansion 1 G G' zero 5 <= 1 * INR 5 * 2.
+Proof.
+  assert (near : neighbours 1 3 4 (linear_losses (alone << 2, 0 >>))
+    (linear_losses (update (alone << 2, 0 >>) Fin.F1 << -2, 0 >>))).
+  { apply linear_neighbours; rewrite ?alone_first; [|intros; apply alone_short|apply norm_le..];
+      evaluate; lra. }
+  do 2 eexists. split; [exact near|].
+  apply (theorem_6_one_pair 2 2 mean 1 3 4); auto using mean_sensitivity. lra.
+Qed.
+
+(** Real powers exist, and they are the usual ones: the cube of 8^(2/3) is 8². *)
+Example two_thirds :
+  is_power real_power /\ real_power 8 (2 / 3) ^ 3 = 8 ^ 2.
+Proof. split; [|apply power_root; [|simpl; lra..]]; apply real_power_law. Qed.
+
+(** So the refutation of Theorem 38 applies. That of Corollary 9 applies at L = γ = 1, T = 5. *)
+Example with_that_power := theorem_38_refuted real_power real_power_law.
+Example at_five_steps := corollary_9_refuted 1 1 zero 5 ltac:(lra) ltac:(lra) ltac:(lia).
+
+(** Two draws from two indices agree half of the time. *)
+Example two_coins :
+  over_draws (fun J : index 2 -> index 2 =>
+    << 1, 0 >> (J Fin.F1) * << 1, 0 >> (J (Fin.FS Fin.F1)) +
+    << 0, 1 >> (J Fin.F1) * << 0, 1 >> (J (Fin.FS Fin.F1))) = 1 / 2.
+Proof. cbn. lra. Qed.
+
+(** With one sample for each worker and one step size, SGD is the plain run. *)
+Example sgd_with_nothing_to_draw n d (F : rule n d) gamma (l l' : losses n d) start T X :
+  after_sgd F (fun _ => gamma) (fun i (_ : index 1) => l i) (fun i _ => l' i) start T X
+  = X (run gamma (operator F l) start T) (run gamma (operator F l') start T).
+Proof.
+  revert X. induction T as [|t IH]; intros X; [reflexivity|].
+  cbn [after_sgd]. rewrite IH. rewrite over_draws_constant; [reflexivity|lia].
+Qed.
+
+
+(** * The refuted conclusions can hold *)
+
+(** Theorem 4. The clamped mean has no such losses, and the rule F(g) = −g has. *)
+Example cone_or_no_cone :
+  let has_cone n (F : rule n 2) := exists l e,
+    (forall i, convex (l i)) /\ operator F l e = zero /\ repels_cone 0 (operator F l) e in
+  ~ has_cone 3%nat clamped /\ has_cone 1%nat (fun g => -1 [*] g Fin.F1).
+Proof.
+  split.
+  - intros cone. apply (theorem_4_refuted 3%nat 2%nat); [lia..|]. intros _ _. exact cone.
+  - exists (fun _ => bowl 1), zero. split; [intros; apply bowl_class; lra|].
+    split; [pointwise; evaluate; lra|]. exists (basis Fin.F1), 1.
+    repeat split; [apply norm_basis|lra|]. intros c alpha gamma unit _ ? ?. cbv zeta.
+    replace (_ [+] _ [-] zero) with (alpha [*] c) by (pointwise; ring).
+    replace (step _ _ _ [-] zero) with ((alpha + gamma * alpha) [*] c)
+      by (unfold step; pointwise; evaluate; ring).
+    rewrite !norm_scale, unit, !Rabs_pos_eq; nra.
+Qed.
+
+(** Corollary 7. The sum of three gradients expands at γ = 1/L, and not at γ = 2/(3L). *)
+Example step_of_the_sum :
+  let safe gamma := forall l : losses 3 2, (forall i, convex (l i) /\ smooth 1 (l i)) ->
+    lipschitz 1 (step gamma (operator (fun g k => sum (fun i => g i k)) l)) in
+  ~ safe 1 /\ safe (2 / 3).
+Proof.
+  split.
+  - intros safe. apply corollary_7_refuted. split; intros _; [|exact safe].
+    exists (fun _ => 1), zero. split; intros; evaluate; lra.
+  - apply corollary_7; [lia|lra..|]. exists (fun _ => 1), zero. repeat split; intros; evaluate; lra.
+Qed.
+
+(** Corollary 9. The clipped mean has exactly the mean's Stab. But it is strictly less stable
+    than a constant rule, whose sensitivity is smaller. *)
+Example equal_and_larger :
+  let Stab (F : rule 2 2) := stability 1 3 4 1 zero 5 F in
+  Stab (fun g => clip 1 (mean g)) 10 /\ Stab mean 10 /\
+  exists smaller, Stab (fun _ => zero) smaller /\ 10 > smaller.
+Proof.
+  destruct (equal_stability 1 1 zero 5) as (_ & (sensitive & _) & of_clipped & ?); [lra..|lia|].
+  replace 10 with (1 * INR 5 * 2) by (simpl; lra). do 2 (split; [assumption|]).
+  destruct (theorem_6 2 2 clipped 1 3 4 1 zero 5 2) as (I & _ & expands & _);
+    auto; try (lia || lra).
+  edestruct (corollary_9 2 2 clipped (fun _ => zero) 1 3 4 1 zero 5 2 0 I)
+    as (smaller & ? & _ & strict); try eassumption; try (lia || lra).
+  - intros l _. apply nonexpansive_iff; [lra|]. intros x y. unfold gap, operator. expand. lra.
+  - split; [intros s (g & i & u & _ & _ & _ & ->); rewrite norm_same; lra|].
+    intros bound above. apply above. exists (fun _ => zero), Fin.F1, zero. rewrite !norm_same.
+    repeat split; intros; try apply norm_le; expand; lra.
+  - exists smaller. split; [assumption|]. apply strict. lra.
+Qed.
+
+(** Corollary 12. It fails for some rule on the line. It holds for the median in the plane. *)
+Example line_or_plane :
+  let safe d (F : rule 3 d) := forall l, (forall i, convex (l i)) -> monotone (operator F l) in
+  ~ (forall F, resists_minorities F -> ~ safe 1%nat F) /\ ~ safe 2%nat (median 2).
+Proof.
+  split.
+  - intros claim. apply (proj2 corollary_12_refuted). intros resists [safe _]. eapply claim; eauto.
+  - intros safe. destruct remark_34 as (l1 & l2 & l3 & _ & _ & _ & class & negative).
+    specialize (safe _ (fun i => proj1 (class i)) << 1/5, 1/5 >> zero). unfold median in safe. lra.
+Qed.
+
+(** Theorem 22. Both rules are continuous and positively affine. The constant one is not
+    strongly monotone, and the one that returns its input is. *)
+Example constant_or_not :
+  let strong (F : rule 1 2) := forall l, (forall i, strongly_convex 1 (l i)) ->
+    exists m, 0 < m /\ has_modulus m (operator F l) in
+  ~ strong (fun _ => zero) /\ strong (fun g => g Fin.F1).
+Proof.
+  split.
+  - intros strong. apply (theorem_22_refuted 1%nat 2%nat zero 1); [lia|lra|].
+    split; intros _; [apply constant_is_affine|exact strong].
+  - apply theorem_22; [lia|lra|intros g eps ?; exists eps; auto|]. split.
+    + exists (fun _ => 1), zero. split; intros; evaluate; lra.
+    + intros constant.
+      generalize (f_equal (fun v => v Fin.F1) (constant (fun _ _ => 0) (fun _ _ => 1))). lra.
+Qed.
+
+(** Theorem 38. In the counterexample, the right side of (59) is between 0.003 and 0.004, and
+    the left side is between 0.0045 and 0.0046. So a constant twice as large would cover it. *)
+Example both_sides_of_59 :
+  let bound := 2 * real_power (1 / 121) (2 / 3) * real_power 1 (1 / 3)
+               / (INR 10 * real_power (sqrt (INR 11)) (2 / 3)) in
+  3 / 1000 < bound < 4 / 1000 /\ 45 / 10000 < loss_gap < 46 / 10000.
+Proof. split; [apply printed_bound_between; auto using real_power_law|apply loss_gap_between]. Qed.
+
+(** Assumption 4.1. The map x ↦ x fails it at p = 3/2, and meets its inequality at p = 2. *)
+Example exponent_two :
+  let meets p := forall x y : vec 1, x <> y ->
+    gap (fun x => x) x y >= 1 * real_power (norm (x [-] y)) p in
+  ~ meets (3 / 2) /\ meets 2.
+Proof.
+  split.
+  - intros meets. apply (assumption_4_1_refuted _ real_power_law 1%nat (fun x => x)); [lia|].
+    exists 1, (3 / 2). repeat split; lra || assumption.
+  - intros x y differ. pose proof (norm_squared (x [-] y)) as square.
+    assert (0 < norm2 (x [-] y)) by (apply Rnot_le_lt; now intros ?%norm2_sub_zero).
+    destruct (power_root _ (norm (x [-] y)) 2 2 1 real_power_law);
+      [now apply sqrt_lt_R0|simpl; lra|].
+    unfold gap, norm2 in *. lra.
+Qed.
+
 
 (** * The definitions reject what they should *)
 
@@ -273,9 +455,7 @@ Example the_line_escapes :
   ~ positively_affine (median 1).
 Proof.
   split.
-  - intros l is_convex. apply lemma_11_monotone; [lia|]. intros i. split; [|auto].
-    exists (fun _ t => value (l i) (fun _ => t)). intros x. simpl. rewrite Rplus_0_r.
-    f_equal. extensionality k. now each_index k.
+  - intros l is_convex. apply lemma_11_monotone; auto using separable_on_the_line.
   - intros (alpha & C & _ & form).
     pose proof (fun a b c => form << << a >>, << b >>, << c >> >> Fin.F1) as at_point.
     generalize (at_point 0 0 0) (at_point 1 0 0) (at_point 0 1 0) (at_point 1 1 0).
@@ -313,6 +493,87 @@ Proof.
   apply (triangle_bound 3 2 1 mean); auto; [lra|]. intros l _ class.
   apply theorem_1; [lia|apply mean_is_affine; lia|].
   intros i. apply (strongly_convex_convex _ 1); [lra|apply class].
+Qed.
+
+(** From f = n/2 on no rule is robust, so the triangle bound says nothing there. *)
+Example half_is_too_many (F : rule 4 2) :
+  ~ robust 2 F.
+Proof. apply nothing_is_robust; lia. Qed.
+
+(** One input of three can force the mean, so it does not resist minorities. *)
+Example mean_gives_way :
+  ~ resists_minorities (mean : rule 3 2).
+Proof.
+  intros resists. destruct mean_can_be_steered as [i steers].
+  destruct (resists (fun _ => zero) (i :: nil)) as [target out_of_reach]; [simpl; lia|].
+  destruct (steers (fun _ => zero) target) as [u forced]. apply out_of_reach in forced; [easy|].
+  intros j outside. rewrite update_other; [reflexivity|]. intros ->. apply outside. now left.
+Qed.
+
+(** The rule that returns its input fails (14) everywhere, and fails Assumption 1. *)
+Example nothing_deflected g :
+  let F : rule 1 2 := fun g => g Fin.F1 in
+  ~ not_positively_affine_at F g /\ ~ assumption_1 1 F.
+Proof.
+  split.
+  - intros (i & w & _ & outside). apply outside. exists 1. split; [lra|].
+    replace i with (Fin.F1 : index 1) by (clear; now each_index i).
+    rewrite update_same. pointwise. ring.
+  - intros (h & i & _ & _ & separates).
+    destruct (separates 1 Rlt_0_1) as (q & b & _ & _ & _ & _ & E).
+    replace i with (Fin.F1 : index 1) in E by (clear; now each_index i).
+    cbv zeta in E. rewrite !update_same in E. lra.
+Qed.
+
+(** The zero operator repels nothing. *)
+Example standing_still :
+  ~ repels_cone 0 (fun _ : vec 1 => zero) zero.
+Proof.
+  intros (c & width & unit & wide & repels). rewrite <- (norm_same c) in wide.
+  generalize (repels c 1 1 unit wide Rlt_0_1 Rlt_0_1). cbv zeta.
+  replace (step _ _ _) with (zero [+] 1 [*] c) by (unfold step; pointwise; ring). lra.
+Qed.
+
+(** The clipped mean is not affine, and a rule that jumps at 0 is not continuous. *)
+Example bend_and_jump :
+  ~ affine (fun g : index 2 -> vec 2 => clip 1 (mean g)) /\
+  ~ continuous (fun (g : index 1 -> vec 1) k => if Rlt_dec 0 (g Fin.F1 k) then 1 else 0).
+Proof.
+  split; [apply clipped_not_affine|]. intros H.
+  destruct (H (fun _ => zero) 1 Rlt_0_1) as (r & ? & close).
+  specialize (close (fun _ _ => r / 2)). rewrite !norm_on_the_line in close.
+  unfold sub, zero in close. destruct (Rlt_dec 0 (r / 2)), (Rlt_dec 0 0); try lra.
+  lapply close; [|intros _]; split_Rabs; lra.
+Qed.
+
+(** The slope 1 is no subgradient of a constant, and x p is not xᵖ. *)
+Example wrong_slope_and_power :
+  ~ is_subgradient (fun _ : vec 1 => 0) (fun _ => << 1 >>) /\ ~ is_power Rmult.
+Proof.
+  split; intros H; [generalize (H zero << 1 >>); evaluate; lra|].
+  generalize (H 0 0). rewrite !Rmult_0_r, exp_0. lra.
+Qed.
+
+(** The loss ‖x‖²/2 is not admissible, since its gradient is unbounded. So it has no neighbour. *)
+Example unbounded_gradient l' :
+  let l : losses 1 1 := fun _ => bowl 1 in
+  ~ admissible 1 3 l /\ ~ neighbours 1 3 4 l l'.
+Proof.
+  intros l. assert (~ admissible 1 3 l); [|now split; [|intros []]]. intros H.
+  generalize (proj2 (proj2 (H Fin.F1)) << 4 >>). rewrite norm_on_the_line.
+  evaluate. split_Rabs; lra.
+Qed.
+
+(** A supremum has one value. For the mean above, S is not 3, Stab is not 11, and 𝓘 is not −1. *)
+Example wrong_suprema :
+  let F : rule 2 2 := mean in
+  ~ sensitivity 3 4 F 3 /\ ~ stability 1 3 4 1 zero 5 F 11 /\ ~ expansivity 1 3 4 1 zero 5 F (-1).
+Proof.
+  destruct equal_and_larger as (_ & ten & _). repeat split; intros H.
+  - generalize (is_lub_u _ _ _ H mean_sensitivity). lra.
+  - generalize (is_lub_u _ _ _ H ten). lra.
+  - destruct mean_within_theorem_6 as (I & Stab & of_I & of_Stab & ?).
+    generalize (is_lub_u _ _ _ H of_I) (is_lub_u _ _ _ ten of_Stab). lra.
 Qed.
 
 (** Without 2f < n the trimmed mean divides by 0 and is silently 0. Hence that hypothesis. *)

@@ -5,11 +5,15 @@
    which you need not read. Those files are loaded but not imported, so that every name in a
    statement has the meaning that Definitions.v or Coq's own library gives it.
 
+   A name that ends in _refuted marks a refutation. There, printed is the paper's statement,
+   and the last lines say for which values it fails.
+
    The book quotes this file. A comment holds a title, the statement in words, and its scope. *)
 
 From Coq Require Import Sorted Permutation.
 From Companion Require Import Definitions.
-From Companion Require Losses Impossibility TrimmedMean Threshold Clipping Triangle Instances.
+From Companion Require Losses Impossibility TrimmedMean Threshold Clipping Triangle Instances
+  Equilibria Stability EqualStability Extensions Poisoning Powers.
 
 
 (** Theorem 1
@@ -58,6 +62,198 @@ Theorem theorem_3 n d (F : rule n d) L :
 Proof. apply Impossibility.cocoercive_iff_affine. Qed.
 
 
+(** Theorem 4 fails for differentiable losses
+
+    Printed: if a rule is zero at some inputs, and is not positively affine there, then some
+    convex losses have an equilibrium that repels an open cone. For every n and d > 1, this
+    fails for the rule that clamps each coordinate of the mean to [−1, 1].
+
+    Scope: We add two things to the theorem's words. The losses are differentiable, as in
+    Definition 13 and in its proof; with kinks it is true. And the cone is not empty, as its
+    proof says. The losses need not be smooth, and the equilibrium may be anywhere. *)
+Theorem theorem_4_refuted :
+  let printed n d (F : rule n d) :=
+    (1 < d)%nat ->
+    (exists g, F g = zero /\ not_positively_affine_at F g) ->
+    exists (l : losses n d) (e : vec d),
+      (forall i, convex (l i)) /\
+      operator F l e = zero /\
+      repels_cone 0 (operator F l) e in
+  forall n d, (0 < n)%nat -> (1 < d)%nat ->
+    ~ printed n d (fun g k => Rmax (-1) (Rmin 1 (mean g k))).
+Proof.
+  intros printed n d inputs plane claim.
+  destruct (claim plane (Equilibria.clamp_deflects inputs plane)) as (l & e & class & rest & cone).
+  exact (Equilibria.clamp_never_repels inputs l e class rest cone).
+Qed.
+
+
+(** Theorem 4, as we repair it: with kinks
+
+    Let a rule be zero at some inputs, and not positively affine there. Then for some convex
+    functions, and a choice of their subgradients, 0 is an equilibrium that repels an open cone.
+
+    Scope: This is the printed statement, if "convex functions" may have kinks. *)
+Theorem theorem_4_with_kinks n d (F : rule n d) g :
+  F g = zero ->
+  not_positively_affine_at F g ->
+  exists (f : index n -> vec d -> R) (s : index n -> vec d -> vec d),
+    (forall i, is_subgradient (f i) (s i)) /\
+    let G x := F (fun i => s i x) in
+    G zero = zero /\ repels_cone 0 G zero.
+Proof. apply Equilibria.cone_with_kinks. Qed.
+
+
+(** Theorem 4, as we repair it: without the tip
+
+    Let a rule be zero at some inputs, and not positively affine there, and let L > 0. Then
+    for some convex L-smooth losses, 0 is an equilibrium that repels every start in an open
+    cone beyond some distance.
+
+    Scope: That the whole cone is repelled when small moves are deflected too, as for the five
+    example rules, is not proved by machine. *)
+Theorem theorem_4_without_tip n d (F : rule n d) g L :
+  0 < L ->
+  F g = zero ->
+  not_positively_affine_at F g ->
+  exists (l : losses n d) tip,
+    (forall i, convex (l i) /\ smooth L (l i)) /\
+    operator F l zero = zero /\
+    repels_cone tip (operator F l) zero.
+Proof. apply Equilibria.cone_without_tip. Qed.
+
+
+(** Theorem 6
+
+    Let a rule have the finite sensitivity S. Then 𝓘 and Stab are finite too, and after T ≥ 1
+    steps (γTS + 𝓘)/3 ≤ Stab ≤ γTS + 𝓘.
+
+    Scope: Both bounds, (17) and (18), from any start. The suprema range over all convex
+    L-smooth losses with gradients no longer than C, as in the paper's proof. Neither d > 1 nor
+    γ ≤ 1/L is needed. *)
+Theorem theorem_6 n d (F : rule n d) L C rho gamma start T S :
+  (0 < n)%nat -> (0 < T)%nat ->
+  0 < L -> 0 < C -> 0 < rho -> 0 < gamma ->
+  sensitivity C rho F S ->
+  exists I Stab,
+    expansivity L C rho gamma start T F I /\
+    stability L C rho gamma start T F Stab /\
+    (gamma * INR T * S + I) / 3 <= Stab <= gamma * INR T * S + I.
+Proof. apply Stability.both_bounds. Qed.
+
+
+(** Theorem 6, for one pair of neighbours
+
+    Let a rule have the finite sensitivity S. After T steps, the distance between the runs on
+    two neighbours is within γTS of their total expansion.
+
+    Scope: These are (37) and (38) in the paper's proof. They give the upper bound (17) for any
+    smaller class of losses too. *)
+Theorem theorem_6_one_pair n d (F : rule n d) L C rho gamma start T S l l' :
+  0 < gamma ->
+  sensitivity C rho F S ->
+  neighbours L C rho l l' ->
+  let G := operator F l in
+  let G' := operator F l' in
+  - (gamma * INR T * S)
+  <= norm (run gamma G start T [-] run gamma G' start T) - expansion gamma G G' start T
+  <= gamma * INR T * S.
+Proof. intros. now apply (Stability.drift F L C rho). Qed.
+
+
+(** Corollary 7 fails without a limit on the weights
+
+    Printed: for d > 1 and L > 0, the step is non-expansive on all convex L-smooth losses if
+    and only if the rule is positively affine. The "if" fails for the sum of three gradients
+    in the plane, at γ = L = 1.
+
+    Scope: The corollary names no limit on γ. We grant it γ ≤ 1/L, from the text before it.
+    Read as "for a small enough step" it is true, and its "only if" holds for every step. *)
+Theorem corollary_7_refuted :
+  let printed n d (F : rule n d) L gamma :=
+    (1 < d)%nat -> 0 < L -> 0 < gamma <= 1 / L ->
+    ((forall l : losses n d,
+        (forall i, convex (l i) /\ smooth L (l i)) ->
+        lipschitz 1 (step gamma (operator F l)))
+     <-> positively_affine F) in
+  ~ printed 3%nat 2%nat (fun g k => sum (fun i => g i k)) 1 1.
+Proof. exact Stability.sum_of_three_expands. Qed.
+
+
+(** Corollary 7, as we repair it
+
+    Let d > 1, L > 0 and γ > 0. The step is non-expansive on all convex L-smooth losses if and
+    only if the rule is positively affine, with weights that have γL Σαᵢ ≤ 2.
+
+    Scope: The limit on the weights is ours. An average meets it when γ ≤ 2/L. *)
+Theorem corollary_7 n d (F : rule n d) L gamma :
+  (1 < d)%nat -> 0 < L -> 0 < gamma ->
+  ((forall l : losses n d,
+      (forall i, convex (l i) /\ smooth L (l i)) ->
+      lipschitz 1 (step gamma (operator F l)))
+   <-> exists (alpha : index n -> R) (C : vec d),
+         (forall i, 0 <= alpha i) /\
+         gamma * L * sum alpha <= 2 /\
+         forall g k, F g k = sum (fun i => alpha i * g i k) + C k).
+Proof. intros. now apply Stability.never_expands_iff. Qed.
+
+
+(** Corollary 9 fails in case (1)
+
+    Printed: a non-affine rule that meets Assumption 1 has a strictly larger Stab than a
+    positively affine rule of equal sensitivity. With n = d = 2, C = 3 and ρ = 4, this fails
+    for the mean clipped to the length 1, against the mean: both have Stab = 2γT.
+
+    Scope: For every L, start and T ≥ 1, and every γ ≤ 1/L. Equal sensitivity is the paper's
+    own example of "comparable". Each Stab is the worst case over all admissible losses, as in
+    the proof of Theorem 6; on particular losses the clipped mean may well be less stable. The
+    radius is tuned to ρ. Case (2) is not refuted. *)
+Theorem corollary_9_refuted L gamma start T :
+  0 < L -> 0 < gamma <= 1 / L -> (0 < T)%nat ->
+  let printed n d (NonAff Aff : rule n d) C rho start :=
+    ~ affine NonAff ->
+    positively_affine Aff ->
+    assumption_1 C NonAff ->
+    forall S Stab_NonAff Stab_Aff,
+      sensitivity C rho NonAff S ->
+      sensitivity C rho Aff S ->
+      stability L C rho gamma start T NonAff Stab_NonAff ->
+      stability L C rho gamma start T Aff Stab_Aff ->
+      Stab_NonAff > Stab_Aff in
+  ~ printed 2%nat 2%nat (fun g => clip 1 (mean g)) mean 3 4 start.
+Proof.
+  intros smoothness size steps printed claim.
+  destruct (EqualStability.equal_stability L gamma start T smoothness size steps)
+    as ((? & ? & ?) & (? & ?) & ? & ?).
+  apply (Rlt_irrefl (gamma * INR T * 2)). eapply claim; eassumption.
+Qed.
+
+
+(** Corollary 9, as we repair it
+
+    Let the rule Aff never expand, as in Corollary 7, and let another rule's sensitivity S be
+    at least as large. Then its Stab is at least as large too. It is strictly larger if S is
+    strictly larger, or if 𝓘 > 2γTS.
+
+    Scope: The other rule may be any rule of finite sensitivity. That a jump raises S, which
+    is the paper's case (2), is not proved by machine. *)
+Theorem corollary_9 n d (F Aff : rule n d) L C rho gamma start T S S_Aff I Stab :
+  0 < L -> 0 < gamma -> (0 < T)%nat ->
+  (forall l : losses n d,
+     (forall i, convex (l i) /\ smooth L (l i)) ->
+     lipschitz 1 (step gamma (operator Aff l))) ->
+  sensitivity C rho Aff S_Aff ->
+  sensitivity C rho F S ->
+  S_Aff <= S ->
+  expansivity L C rho gamma start T F I ->
+  stability L C rho gamma start T F Stab ->
+  exists Stab_Aff,
+    stability L C rho gamma start T Aff Stab_Aff /\
+    Stab >= Stab_Aff /\
+    (S > S_Aff \/ I > 2 * gamma * INR T * S -> Stab > Stab_Aff).
+Proof. apply Stability.never_more_stable. Qed.
+
+
 (** Definition 10: the sort sorts
 
     The list that the trimmed mean trims is in increasing order, and is a rearrangement of
@@ -94,6 +290,28 @@ Theorem lemma_11_cocoercive n d f L (l : losses n d) :
   (forall i, separable (l i) /\ convex (l i) /\ smooth L (l i)) ->
   cocoercive L (operator (CWTM f) l).
 Proof. apply TrimmedMean.separable_cocoercive. Qed.
+
+
+(** Corollary 12 fails in two degenerate cases
+
+    Printed: no rule whose output a minority cannot force is monotone on all convex losses, or
+    co-coercive on all smooth convex ones. With three inputs, the constant rule 0 in the plane
+    is both, and so is the median on the line.
+
+    Scope: To refute both halves at once, we grant that the corollary only denies their
+    conjunction. The paper may well mean d > 1, as in Theorem 1, and a notion of "robust" that
+    no constant rule meets. With both, and n ≥ 3, it is true. *)
+Theorem corollary_12_refuted :
+  let printed n d (F : rule n d) :=
+    resists_minorities F ->
+    ~ ((forall l : losses n d,
+          (forall i, convex (l i)) -> monotone (operator F l)) /\
+       (forall L (l : losses n d), 0 < L ->
+          (forall i, convex (l i) /\ smooth L (l i)) ->
+          cocoercive L (operator F l))) in
+  ~ printed 3%nat 2%nat (fun _ => zero) /\
+  ~ printed 3%nat 1%nat (CWTM 1).
+Proof. split; intros claim; apply claim; apply Extensions.two_robust_rules. Qed.
 
 
 (** Corollary 12, as we repair it
@@ -138,6 +356,58 @@ Theorem lemma_14 d (l : loss d) L :
 Proof. apply Losses.smooth_cocoercive. Qed.
 
 
+(** Theorem 19, with "positively affine"
+
+    Let d > 1. One ρ > 0 makes a rule's operator ρ-hypomonotone for every family of convex
+    losses if and only if the rule is positively affine.
+
+    Scope: The paper prints "affine", which its Theorem 31 defines with non-negative weights.
+    One ρ serves all losses, as in its proof. The losses are defined on the whole space. *)
+Theorem theorem_19 n d (F : rule n d) :
+  (1 < d)%nat ->
+  ((exists rho, 0 < rho /\
+      forall l : losses n d,
+        (forall i, convex (l i)) -> has_modulus (- rho) (operator F l))
+   <-> positively_affine F).
+Proof. apply Extensions.hypomonotone_iff_affine. Qed.
+
+
+(** Theorem 22 fails for constant rules
+
+    Printed: for d > 1, a continuous rule's operator is strongly monotone on μ-strongly convex
+    losses if and only if the rule is affine. The "if" fails for every constant rule.
+
+    Scope: We grant the theorem the reading "positively affine", whose weights may be zero, and
+    a modulus m that depends on the losses. This is its only failure: see the repair. The
+    losses are defined on the whole space. *)
+Theorem theorem_22_refuted :
+  let printed n d (F : rule n d) mu :=
+    (1 < d)%nat -> 0 < mu -> continuous F ->
+    ((forall l : losses n d,
+        (forall i, strongly_convex mu (l i)) ->
+        exists m, 0 < m /\ has_modulus m (operator F l))
+     <-> positively_affine F) in
+  forall n d v mu, (1 < d)%nat -> 0 < mu ->
+    ~ printed n d (fun _ => v) mu.
+Proof. exact Extensions.constant_not_strongly_monotone. Qed.
+
+
+(** Theorem 22, as we repair it
+
+    Let d > 1 and μ > 0. A continuous rule's operator is strongly monotone for every family of
+    μ-strongly convex losses if and only if the rule is positively affine and not constant.
+
+    Scope: The losses are defined on the whole space. The value μ Σαᵢ of the modulus is not
+    part of the formal statement. *)
+Theorem theorem_22 n d (F : rule n d) mu :
+  (1 < d)%nat -> 0 < mu -> continuous F ->
+  ((forall l : losses n d,
+      (forall i, strongly_convex mu (l i)) ->
+      exists m, 0 < m /\ has_modulus m (operator F l))
+   <-> positively_affine F /\ ~ (forall g h, F g = F h)).
+Proof. intros. now apply Extensions.strongly_monotone_iff_affine. Qed.
+
+
 (** Lemma 26
 
     If ⟨v, DHv⟩ ≥ 0 for every vector v and every symmetric positive semidefinite H, then
@@ -151,6 +421,22 @@ Theorem lemma_26 d (D : matrix d) :
   exists alpha, 0 <= alpha /\
     forall j k, D j k = if Fin.eq_dec j k then alpha else 0.
 Proof. apply Impossibility.psd_products_scalar. Qed.
+
+
+(** Theorem 31
+
+    Let d > 1, and let a rule be absolutely continuous on lines (ACL). Its operator is
+    monotone for every family of convex losses if and only if the rule is positively affine.
+
+    Scope: This is a case of Theorem 1, so it holds whatever ACL means, and we leave that open.
+    Coq checks the statement, and not the paper's second proof of it. *)
+Theorem theorem_31 n d (ACL : rule n d -> Prop) (F : rule n d) :
+  (1 < d)%nat ->
+  ACL F ->
+  ((forall l : losses n d,
+      (forall i, convex (l i)) -> monotone (operator F l))
+   <-> positively_affine F).
+Proof. intros plane _. now apply theorem_1. Qed.
 
 
 (** Lemma 33
@@ -250,6 +536,74 @@ Theorem lemma_37 n d f L (l : losses n d) :
 Proof. intros. now apply TrimmedMean.CWTM_lipschitz. Qed.
 
 
+(** Theorem 38 fails in its constant
+
+    Printed: let n ≥ (2 + ν)f, and let the losses be nonconvex, C-Lipschitz, L-smooth and
+    bounded by top. With steps of at most νc/((2 + ν)Lt), the expected change in a test loss
+    is at most (59). This fails after one step with 11 workers, 5 of them poisoned, 10 samples
+    each, ν = 1/5, c = C = L = 1/2 and top = 1. The change is above 0.0045, and (59) below 0.004.
+
+    Scope: The paper numbers its steps from t = 0, where the limit is undefined. We number them
+    from 1, which only lowers the limit on each. We also grant that no loss is negative, and
+    that a poisoned worker uses one point throughout, the same in both runs. The losses are
+    (1 ± sin θ)/2. The rates in m and T are not refuted, nor is the bound for a fixed ν and a
+    large n. Our repair is not proved by machine. *)
+Theorem theorem_38_refuted power :
+  is_power power ->
+  let printed n f m T nu c C L top :=
+    forall d (Z : Type) (ell : Z -> loss d) (gamma : nat -> R) start
+        (poisoned : index n -> bool) (data : index n -> index m -> Z) a b z' z,
+      (* the workers, and the changed sample: the b-th of worker a *)
+      0 < nu -> INR n >= (2 + nu) * INR f ->
+      sum (fun i => if poisoned i then 1 else 0) = INR f ->
+      (forall i j k, poisoned i = true -> data i j = data i k) ->
+      poisoned a = false ->
+      (* the losses *)
+      (forall z, ~ convex (ell z) /\ smooth L (ell z) /\
+         forall x, 0 <= value (ell z) x <= top /\ norm (grad (ell z) x) <= C) ->
+      (* the steps *)
+      0 < c ->
+      (forall t, (1 <= t)%nat ->
+         0 < gamma (S t) <= gamma t /\
+         gamma t <= nu / (2 + nu) * (c / (L * INR t))) ->
+      (* inequality (59) *)
+      let data' := update data a (update (data a) b z') in
+      after_sgd (CWTM f) gamma
+        (fun i j => ell (data i j)) (fun i j => ell (data' i j)) start T
+        (fun x x' => Rabs (value (ell z) x - value (ell z) x'))
+      <= 2 * power (2 * C ^ 2 * nu ^ 2 / ((2 + nu) ^ 2 * L)) (1 / (c + 1))
+           * power (INR T * top) (c / (c + 1))
+           / (INR m * power (sqrt (INR n)) (1 / (c + 1))) in
+  ~ printed 11%nat 5%nat 10%nat 1%nat (1/5) (1/2) (1/2) (1/2) 1.
+Proof.
+  intros law printed claim.
+  specialize (claim _ _ Poisoning.wave Poisoning.schedule zero Poisoning.poisoned Poisoning.data
+    Fin.F1 Fin.F1 false true).
+  eapply Rle_not_lt; [apply claim|apply Poisoning.bound_broken; [assumption|..]];
+    auto using Poisoning.wave_class, Poisoning.schedule_allowed; Poisoning.arithmetic.
+Qed.
+
+
+(** Paper B: no function meets Assumption 4.1
+
+    Printed: for some μ > 0 and p in (1, 2), the gradient's gap is at least μ‖x − y‖ᵖ at all
+    pairs of points. In any dimension, no map G does this, whether or not it is a gradient.
+
+    Scope: G stands for the gradient at one data point, and the paper asks this of each. We ask
+    nothing at x = y. The four results that assume it are vacuous, and not false; they are not
+    stated here. Our repair, with p ≥ 2, is not proved by machine. *)
+Theorem assumption_4_1_refuted power :
+  is_power power ->
+  let printed d (G : vec d -> vec d) :=
+    exists mu p, 0 < mu /\ 1 < p < 2 /\
+      forall x y, x <> y -> gap G x y >= mu * power (norm (x [-] y)) p in
+  forall d G, (0 < d)%nat -> ~ printed d G.
+Proof.
+  intros law printed d G line (mu & p & positive & [_ low] & always).
+  apply (Powers.no_gap_of_low_order G mu p power); auto using Rge_le.
+Qed.
+
+
 (** Our threshold
 
     Let a rule be translation-equivariant, with the least constant κ, and let 0 ≤ μ ≤ L. Its
@@ -341,12 +695,13 @@ Proof. apply Clipping.clipping_best. Qed.
 
 (** Our triangle bound
 
-    Let d > 1, f ≥ n/3 and 0 ≤ μ ≤ L. Suppose that a rule stays within a fixed distance of any
-    n − f inputs that agree. If its operator is monotone for every family of μ-strongly
+    Let d > 1, n/3 ≤ f < n/2 and 0 ≤ μ ≤ L. Suppose that a rule stays within a fixed distance of
+    any n − f inputs that agree. If its operator is monotone for every family of μ-strongly
     convex L-smooth quadratics, then L ≤ (7 + 4√3)μ.
 
-    Scope: The rule need not be continuous, symmetric or equivariant. The limit of order n/f,
-    for smaller f, is not proved by machine. We do not claim that 7 + 4√3 is attained. *)
+    Scope: The formal statement leaves out f < n/2, since no rule is robust from there on. The
+    rule need not be continuous, symmetric or equivariant. The limit of order n/f, for smaller
+    f, is not proved by machine. We do not claim that 7 + 4√3 is attained. *)
 Theorem triangle_bound n d f (F : rule n d) mu L :
   (1 < d)%nat ->
   (n <= 3 * f)%nat ->

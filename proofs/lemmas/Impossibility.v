@@ -29,14 +29,22 @@ Section Rule.
   Definition aligned := forall g i u,
     exists lambda, 0 <= lambda /\ F (update g i u) [-] F g = lambda [*] (u [-] g i).
 
+  Lemma aligned_by_sides :
+    (forall g i u delta,
+       0 < norm2 (u [-] g i) -> 0 < dot (u [-] g i) delta ->
+       0 <= dot (F (update g i u) [-] F g) delta) ->
+    aligned.
+  Proof.
+    intros sides g i u.
+    destruct (Rle_lt_dec (norm2 (u [-] g i)) 0) as [->%norm2_sub_zero|moved].
+    - exists 0. split; [lra|]. rewrite update_self. pointwise. ring.
+    - apply in_cone; auto.
+  Qed.
+
   (* Step 1. *)
   Lemma monotone_aligned L : 0 < L -> monotone_on_smooth L -> aligned.
   Proof.
-    intros positive always g i u.
-    destruct (Rle_lt_dec (norm2 (u [-] g i)) 0) as [->%norm2_sub_zero|moved].
-    { exists 0. split; [lra|]. replace (update g i (g i)) with g; [pointwise; ring|].
-      extensionality j. unfold update. destruct (Fin.eq_dec j i); congruence. }
-    apply in_cone; [assumption|]. intros delta acute.
+    intros positive always. apply aligned_by_sides. intros g i u delta moved acute.
     (* Stretch delta until the witness is L-smooth. *)
     set (M := norm2 (u [-] g i) / (L * dot (u [-] g i) delta)).
     assert (0 < M) by (apply Rdiv_lt_0_compat; nra).

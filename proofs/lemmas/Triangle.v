@@ -92,3 +92,22 @@ Proof.
   apply (Rmult_le_compat_l (2 * (2 + sqrt 3))) in limit; [|lra].
   pose proof (sqrt_sqrt 3 ltac:(lra)) as square. nra.
 Qed.
+
+(* From f = n/2 on, half of the inputs could agree on 0 and the other half on a far point. *)
+Lemma nothing_is_robust {n d} f (F : rule n d) : (0 < d)%nat -> (n <= 2 * f)%nat -> ~ robust f F.
+Proof.
+  intros line half [A follows].
+  destruct (three_groups n f f 0 ltac:(lia)) as (one & other & none & (? & ? & ?) & cover).
+  set (k := Fin.of_nat_lt line). set (b := fun _ : index d => 2 * A + 1).
+  set (g i := if in_dec Fin.eq_dec i one then b else zero).
+  assert (near_0 : norm (F g [-] zero) <= A).
+  { apply (follows g zero one); auto. intros i ?. unfold g. now destruct (in_dec _ i one). }
+  assert (near_b : norm (F g [-] b) <= A).
+  { apply (follows g b other); auto. intros i ?. unfold g. destruct (in_dec _ i one); auto.
+    destruct none; [|simpl in *; lia]. now destruct (cover i) as [|[|]]. }
+  assert (0 <= A) by (generalize (norm_nonneg (F g [-] b)); lra).
+  apply norm_le in near_0, near_b; auto.
+  generalize (entry_le_norm2 (F g [-] zero) k) (entry_le_norm2 (F g [-] b) k).
+  change ((F g [-] zero) k) with (F g k - 0). change ((F g [-] b) k) with (F g k - (2 * A + 1)).
+  intros. assert (F g k <= A) by nra. nra.
+Qed.

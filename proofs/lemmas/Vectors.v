@@ -10,6 +10,9 @@ Proof. unfold update. destruct (Fin.eq_dec i i); congruence. Qed.
 Lemma update_other {n A} (x : index n -> A) i j a : j <> i -> update x i a j = x j.
 Proof. unfold update. destruct (Fin.eq_dec j i); congruence. Qed.
 
+Lemma update_self {n A} (x : index n -> A) i : update x i (x i) = x.
+Proof. extensionality j. unfold update. destruct (Fin.eq_dec j i); congruence. Qed.
+
 Lemma all_or_some {n} (P Q : index n -> Prop) :
   (forall i, P i \/ Q i) -> (forall i, P i) \/ exists i, Q i.
 Proof.
@@ -239,6 +242,15 @@ Section Norm.
     generalize (cauchy_schwarz u v) (norm_squared u) (norm_squared v). expand. lra.
   Qed.
 
+  Lemma norm_flip u v : norm (u [-] v) = norm (v [-] u).
+  Proof. unfold norm. f_equal. expand. ring. Qed.
+
+  Lemma norm_same v : norm (v [-] v) = 0.
+  Proof. apply Rle_antisym; [|apply norm_nonneg]. apply norm_le; expand; lra. Qed.
+
+  Lemma triangle_via u v w : norm (u [-] w) <= norm (u [-] v) + norm (v [-] w).
+  Proof. replace (u [-] w) with (u [-] v [+] (v [-] w)) by (pointwise; ring). apply triangle. Qed.
+
   Lemma dot_single u v k : (forall j, j <> k -> u j = 0) -> dot u v = u k * v k.
   Proof.
     intros others. apply (sum_single (fun j => u j * v j)).
@@ -251,6 +263,11 @@ Section Norm.
   Proof.
     unfold basis. rewrite dot_comm, (dot_single _ _ k), update_same; [ring|].
     intros j differ. now rewrite update_other.
+  Qed.
+
+  Lemma norm_basis k : norm (basis k) = 1.
+  Proof.
+    unfold norm, norm2. rewrite dot_basis. unfold basis. rewrite update_same. apply sqrt_1.
   Qed.
 
   Lemma orthonormal_pair : (1 < d)%nat -> exists u v, dot u u = 1 /\ dot v v = 1 /\ dot u v = 0.
