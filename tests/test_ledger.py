@@ -116,6 +116,8 @@ def test_deleting_any_checking_cell_is_noticed(tmp_path):
     ("change", "message"),
     [
         ({"verdict": "corrected"}, "needs a refutation"),
+        ({"verdict": "corrected"}, "Coq must refute it"),
+        ({"proof": "theorem_4_refuted"}, "Coq must refute it"),
         ({"anchor": "your-turn"}, "no check under its heading"),
         ({"anchor": "nowhere"}, "needs one heading"),
         ({"id": "A.remark-35"}, "A.remark-34: checked in"),

@@ -54,9 +54,39 @@ def test_every_theorem_is_proved_from_the_three_axioms(checked):
     assert "theorem_1" in stated
 
 
-def test_every_proof_in_the_ledger_is_a_theorem():
-    named = {name for claim in load() for name in claim.proofs}
-    assert named <= set(THEOREMS)
+def test_the_ledger_names_each_theorem_once_and_no_other():
+    named = [name for claim in load() for name in claim.proofs]
+    # These two check our own definitions against the paper's, and are no claim of anyone's.
+    assert sorted([*named, "definition_10", "definition_13"]) == sorted(THEOREMS)
+
+
+def test_a_theorem_named_for_a_statement_belongs_to_it():
+    for claim in load():
+        stem = claim.name.lower().replace(" ", "_").replace(".", "_")
+        for name in claim.proofs:
+            assert claim.paper == "ours" or f"{name}_".startswith(f"{stem}_"), claim.id
+
+
+def test_a_refutation_spells_out_the_printed_statement_and_denies_it():
+    refutations = {name for claim in load() for name in claim.refutations}
+    for name, theorem in THEOREMS.items():
+        marks = {
+            "let printed " in theorem.formal,
+            "~ printed " in theorem.formal,
+            theorem.words.startswith("Printed: "),
+        }
+        assert marks == {name in refutations}, name
+
+
+def test_the_page_lists_what_is_proved_and_what_is_refuted():
+    page = (BOOK / "proofs.md").read_text("utf-8")
+    _, proved, refuted, *_ = re.split(r"^## .*", page, flags=re.M)
+    listed = re.findall(r"^\| ([AB]), \[(.*?)\]", refuted, re.M)
+    assert set(listed) == {(c.paper, c.name) for c in load() if c.refutations}
+    linked = set(re.findall(r"\]\((\S+?\.ipynb[^)]*)\)", proved))
+    for claim in load():
+        place = f"{claim.chapter}#{claim.anchor}"
+        assert (place in linked) == (claim.proofs != claim.refutations), claim.id
 
 
 @pytest.mark.parametrize(
@@ -136,7 +166,7 @@ def test_each_theorem_is_applied_in_an_example():
 
 def test_each_property_has_a_case_that_fails_it():
     definitions = proofs.code(proofs.SOURCE / "Definitions.v")
-    properties = set(re.findall(r"^Definition (\w+).* : Prop :=", definitions, re.M))
+    properties = set(re.findall(r"^Definition (\w+)[^.]* : Prop :=", definitions, re.M))
     assert {"convex", "robust"} <= properties <= set(re.findall(r"~ (\w+)", EXAMPLES))
 
 
@@ -147,7 +177,7 @@ def test_the_page_names_the_axioms_that_are_allowed():
 
 
 def test_a_fold_quotes_the_words_the_source_and_the_scope():
-    claim = SimpleNamespace(id="A.lemma-14", proofs=["lemma_14"])
+    claim = SimpleNamespace(id="A.lemma-14", proofs=["lemma_14"], refutations=[])
     fold = formal.claim_fold(claim, THEOREMS)
     _, words, statement, scope, _ = (child.astext() for child in fold.children)
     assert words.startswith("Let L > 0. The gradient")
@@ -157,6 +187,19 @@ def test_a_fold_quotes_the_words_the_source_and_the_scope():
     assert "dropdown" in fold["classes"]
     with pytest.raises(ExtensionError, match="no theorem 'lemma_14'"):
         formal.claim_fold(claim, {})
+
+
+@pytest.mark.parametrize(
+    ("id_", "title"),
+    [
+        ("A.theorem-6", "the formal statement"),
+        ("A.theorem-38", "the refutation"),
+        ("A.corollary-7", "the refutation and the repair"),
+    ],
+)
+def test_a_folds_title_says_whether_the_statement_or_its_refutation_is_proved(id_, title):
+    claim = next(claim for claim in load() if claim.id == id_)
+    assert formal.claim_fold(claim, THEOREMS)[0].astext() == f"Proved by machine: {title}"
 
 
 def test_a_theorem_without_a_scope_is_refused(tmp_path):

@@ -13,7 +13,10 @@ BOOK = Path(__file__).parent.parent
 
 VERDICTS = {  # worst first
     "vacuous": "Nothing meets its hypotheses.",
-    "corrected": "It is false as printed, and the repair is ours.",
+    "corrected": (
+        "It is false under the paper's own definitions, and the repair is ours. "
+        "We say where another reading saves it."
+    ),
     "proof gap": "It is true as intended, but its proof needs a new argument, which we give.",
     "typo": "Its letter is false, but the paper shows the intended form, which holds.",
     "unchecked": "No finite run bears on it.",
@@ -57,10 +60,15 @@ class Claim:
 
     @property
     def proofs(self) -> list[str]:
-        """The theorems in proofs/ that prove it, or a stated part of it."""
+        """The theorems in proofs/ that refute it, or prove it or its repair, if only in part."""
         if isinstance(self.proof, str):
             return self.proof.split()
         return self.proof
+
+    @property
+    def refutations(self) -> list[str]:
+        """Those of its theorems that refute it as printed."""
+        return [name for name in self.proofs if name.endswith("_refuted")]
 
     @property
     def paper(self) -> str:
@@ -166,6 +174,13 @@ def _faults(claim: Claim, lines: list[Line]) -> list[str]:
         "a correction needs a refutation and a checked repair": claim.verdict
         not in ("corrected", "typo")
         or {line.refuted for line in lines} == {True, False},
+        "Coq must refute it exactly when it is corrected, or is the empty assumption": (
+            bool(claim.refutations)
+            == (
+                claim.verdict == "corrected"
+                or (claim.verdict == "vacuous" and "assumption" in claim.id)
+            )
+        ),
         "this verdict needs a note that explains it": bool(claim.note)
         or claim.verdict in ("holds", "definition"),
     }

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import ledger_text
 from claims import VERDICTS, Claim, load
-from ledger_text import COLUMNS, PAPERS, REPAIRS, TEX, erratum, support, title
+from ledger_text import COLUMNS, PAPERS, TEX, Fact, machine_checked, support, title
 
 
 def typeset(text: str) -> str:
@@ -28,15 +28,22 @@ def badge(verdict: str) -> str:
     return f'<span class="na-badge {_colour(verdict)}">{verdict}</span>'
 
 
-def proved(proofs: str) -> str:
-    """Return the badge of a proved claim, linked to the page at this address."""
-    return f'<a class="na-tag" href="{proofs}">machine-checked</a>'
+def phrase(fact: Fact, folder: str = "") -> str:
+    """Return a fact as text or a link. ``folder`` leads from the page to book/."""
+    if not fact.page:
+        return fact.text
+    style = ' class="na-tag"' if fact.page == "proofs" else ""
+    return f'<a{style} href="{folder}{fact.page}.html#{fact.anchor}">{fact.text}</a>'
 
 
-def erratum_link(claim: Claim, errata: str) -> list[str]:
-    """Return the link to the claim's entry on the page at this address, if it has one."""
-    found = erratum(claim)
-    return [f'<a href="{errata}#{found[1]}">{found[0]}</a>'] if found else []
+def _keys(claim: Claim) -> dict[str, object]:
+    """Return what the filter's buttons choose by."""
+    return {
+        "verdict": claim.verdict,
+        "paper": claim.paper,
+        "proved": bool(claim.proofs),
+        "refuted": bool(claim.refutations),
+    }
 
 
 def _raw(markup: str) -> str:
@@ -48,16 +55,14 @@ def _fold(summary: str, body: str) -> str:
 
 
 def _row(claim: Claim) -> str:
-    facts = support(claim)
-    if claim.proofs:
-        facts.insert(0, proved("proofs.html"))
-    facts += erratum_link(claim, "errata.html")
-    small = "".join(f"<small>{fact}</small>" for fact in facts)
+    facts = machine_checked(claim) + support(claim)
+    small = "".join(f"<small>{phrase(fact)}</small>" for fact in facts)
     note = f"<small>{typeset(claim.note)}</small>" if claim.note else ""
-    words = " ".join([claim.id, title(claim), claim.statement, claim.note])
+    shown = [claim.id, title(claim), claim.statement, claim.note, claim.verdict]
+    words = " ".join([*shown, *(fact.text for fact in facts)])
+    keys = "".join(f' data-{key}="{value}"' for key, value in _keys(claim).items())
     return (
-        f'<tr id="{claim.id}" data-verdict="{claim.verdict}" data-paper="{claim.paper}" '
-        f'data-proved="{bool(claim.proofs)}" data-words="{html.escape(words)}">'
+        f'<tr id="{claim.id}"{keys} data-words="{html.escape(words)}">'
         f'<th scope="row"><a href="{address(claim)}">{typeset(title(claim))}</a></th>'
         f"<td>{typeset(claim.statement)}{note}</td>"
         f"<td>{badge(claim.verdict)}{small}</td></tr>"
@@ -78,8 +83,7 @@ def repairs() -> str:
             claims,
             f"<caption><b>{verdict.capitalize()}.</b> {VERDICTS[verdict]}</caption>",
         )
-        for verdict in REPAIRS
-        if (claims := ledger_text.with_verdict(verdict))
+        for verdict, claims in ledger_text.in_need_of_repair().items()
     ]
     return _raw("".join(tables))
 
@@ -93,11 +97,7 @@ def rows(paper: str) -> str:
 
 
 def _button(key: str, value: object, text: str, colour: str = "") -> str:
-    count = sum(
-        {"verdict": c.verdict, "paper": c.paper, "proved": bool(c.proofs)}[key]
-        == value
-        for c in load()
-    )
+    count = sum(_keys(claim)[key] == value for claim in load())
     if not count:
         return ""
     return (
@@ -110,10 +110,11 @@ def filter_bar() -> str:
     verdicts = [_button("verdict", v, v, _colour(v)) for v in VERDICTS]
     papers = [_button("paper", paper, name) for paper, name in PAPERS.items()]
     machine = _button("proved", True, "machine-checked")
+    machine += _button("refuted", True, "machine-checked refutation")
     return _raw(
         '<form class="na-filter" aria-label="Filter the ledger" hidden>'
         '<input type="search" aria-label="Filter by name, id or words" autocomplete="off" '
-        'placeholder="Filter: Lemma 11, clipping, A.remark-34 …">'
+        'placeholder="Filter: Lemma 11, clipping, proof gap …">'
         f'<div role="group" aria-label="Verdict">{"".join(verdicts)}</div>'
         f'<div role="group" aria-label="Source">{"".join(papers)}{machine}</div>'
         '<p><span role="status"></span> <button type="reset" hidden>Clear</button></p></form>'

@@ -1,8 +1,12 @@
-"""What the ledger says about the claims, in the plain Markdown that its stored page holds."""
+"""What the ledger says about the claims, and the plain Markdown that its stored page holds.
+
+ledger_html.py shows the same facts on the built site, and decides none of them.
+"""
 
 import json
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from docutils.nodes import make_id
 
@@ -25,11 +29,26 @@ WORDS = {
     "formula re-derived": SOURCES["rederived"],
     "not in the paper": SOURCES["ours"],
     "machine-checked": (
-        "Coq has checked a proof of the statement or of its repair, in whole or in part. "
+        "Coq has checked a proof of the statement, in whole or in part. "
         "[The proofs' page](proofs.md) quotes each theorem and gives its scope."
+    ),
+    "machine-checked refutation": (
+        "Coq has checked that the statement fails as printed, or that nothing meets it."
+    ),
+    "machine-checked repair": (
+        "Coq has checked a proof of the statement as we repair it, in whole or in part."
     ),
 }
 TEX = re.compile(r"\$([^$]+)\$")
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A phrase beside a verdict. It may lead to an anchor on the proofs' page or the errata."""
+
+    text: str
+    page: str = ""
+    anchor: str = ""
 
 
 def title(claim: Claim) -> str:
@@ -40,14 +59,31 @@ def title(claim: Claim) -> str:
     return next((h for h in headings if make_id(h) == claim.anchor), claim.name)
 
 
-def support(claim: Claim) -> list[str]:
-    """Return the phrases that say what the verdict rests on."""
-    phrases = []
+def machine_checked(claim: Claim) -> list[Fact]:
+    """Return what Coq has checked of the claim, each leading to the first such theorem."""
+    proofs = [name for name in claim.proofs if name not in claim.refutations]
+    repaired = claim.verdict in ("corrected", "typo")
+    kinds = {
+        "machine-checked refutation": claim.refutations,
+        "machine-checked repair" if repaired else "machine-checked": proofs,
+    }
+    return [
+        Fact(text, "proofs", make_id(names[0]))
+        for text, names in kinds.items()
+        if names
+    ]
+
+
+def support(claim: Claim) -> list[Fact]:
+    """Return what else the verdict rests on, and the claim's erratum."""
+    facts = []
     if claim.checks:
-        phrases.append(f"{claim.evidence} evidence")
+        facts.append(Fact(f"{claim.evidence} evidence"))
     if claim.source == "rederived":
-        phrases.append("formula re-derived")
-    return phrases
+        facts.append(Fact("formula re-derived"))
+    if found := erratum(claim):
+        facts.append(Fact(found[0], "errata", found[1]))
+    return facts
 
 
 def erratum(claim: Claim) -> tuple[str, str] | None:
@@ -72,6 +108,13 @@ def erratum(claim: Claim) -> tuple[str, str] | None:
 
 def with_verdict(verdict: str) -> list[Claim]:
     return [claim for claim in load() if claim.verdict == verdict]
+
+
+def in_need_of_repair() -> dict[str, list[Claim]]:
+    """Return the claims that need repair by verdict, worst first."""
+    return {
+        verdict: claims for verdict in REPAIRS if (claims := with_verdict(verdict))
+    }
 
 
 def sound(paper: str) -> list[Claim]:
@@ -101,12 +144,17 @@ def _link(claim: Claim) -> str:
     return f"[{markdown(title(claim))}]({claim.chapter}#{claim.anchor})"
 
 
+def _fact(fact: Fact) -> str:
+    if fact.page == "proofs":  # only the built page has an anchor for each theorem
+        return f"[{fact.text}](proofs.md#the-statements)"
+    return f"[{fact.text}]({fact.page}.md#{fact.anchor})" if fact.page else fact.text
+
+
 def _row(claim: Claim) -> list[str]:
-    verdict = [f"**{claim.verdict}**", *support(claim)]
-    if claim.proofs:
-        verdict.append("[machine-checked](proofs.md)")
-    if found := erratum(claim):
-        verdict.append("[{}](errata.md#{})".format(*found))
+    verdict = [
+        f"**{claim.verdict}**",
+        *map(_fact, machine_checked(claim) + support(claim)),
+    ]
     words = markdown(claim.statement)
     if claim.note:
         words += f" **Note.** {markdown(claim.note)}"
@@ -139,8 +187,7 @@ def rederived() -> str:
 def repairs() -> str:
     return "\n\n".join(
         f"**{verdict.capitalize()}.** {VERDICTS[verdict]}\n\n{table(COLUMNS, map(_row, claims))}"
-        for verdict in REPAIRS
-        if (claims := with_verdict(verdict))
+        for verdict, claims in in_need_of_repair().items()
     )
 
 

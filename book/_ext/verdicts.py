@@ -8,24 +8,19 @@ from sphinx.application import Sphinx
 from sphinx.util.osutil import relative_uri
 
 from claims import Claim, load
-from ledger_html import badge, erratum_link, proved, typeset
-from ledger_text import support, title
+from ledger_html import badge, phrase, typeset
+from ledger_text import Fact, machine_checked, support, title
 
 
 def _line(claim: Claim, page: str) -> str:
-    ledger, errata, proofs = (
-        relative_uri(page, f"book/{name}.html")
-        for name in ("ledger", "errata", "proofs")
-    )
+    folder = relative_uri(page, "book/ledger.html").removesuffix("ledger.html")
     badges = [badge(claim.verdict)]
     if claim.source == "ours":
         badges.append('<span class="na-tag">not in the paper</span>')
-    if claim.proofs:
-        badges.append(proved(proofs))
+    badges += [phrase(fact, folder) for fact in machine_checked(claim)]
     facts = [
-        *support(claim),
-        *erratum_link(claim, errata),
-        f'<a href="{ledger}#{claim.id}">{claim.id}</a>',
+        phrase(fact, folder)
+        for fact in [*support(claim), Fact(claim.id, "ledger", claim.id)]
     ]
     return f'<p class="na-verdict">{" ".join(badges)} <span>{" · ".join(facts)}</span></p>'
 

@@ -7,9 +7,29 @@ document.addEventListener("DOMContentLoaded", () => {
   const rows = [...article.querySelectorAll(".na-ledger tbody tr")];
   const folds = [...article.querySelectorAll(".na-fold")];
 
+  // How people cite a statement. Any other short form is the start of its word, and matches so.
+  const SHORT = new Map(
+    Object.entries({ thm: "theorem", defn: "definition", rmk: "remark", asm: "assumption" }),
+  );
+  const FILLERS = ["of", "in", "from", "the"];
+
   const words = (text) => text.toLowerCase().match(/\p{L}+|\d+(\.\d+)*/gu) ?? [];
   // A number or a single letter must match in full, so that "Lemma 3" is not "Lemma 32".
   const begins = (word, typed) => (/^(\d.*|.)$/.test(typed) ? word === typed : word.startsWith(typed));
+
+  // Split what was typed into the buttons that it names, such as "proof gap", and other words.
+  function understand(text) {
+    const spelled = words(text.replace(/(?:paper\s+)?\b([ab])['’]s\b/gi, "paper $1"));
+    let rest = ` ${spelled.map((word) => SHORT.get(word) ?? word).join(" ")} `;
+    const named = [];
+    const name = (button) => words(button.textContent).slice(0, -1).join(" "); // less its count
+    for (const button of [...buttons].sort((a, b) => name(b).length - name(a).length)) {
+      const shorter = rest.replace(new RegExp(` ${name(button)}s? `), " ");
+      if (shorter !== rest) named.push(button);
+      rest = shorter;
+    }
+    return { named, typed: words(rest).filter((word) => !FILLERS.includes(word)) };
+  }
 
   // A name such as "Lemma 11" means that statement, and not those whose notes mention it.
   function withText(typed) {
@@ -24,13 +44,14 @@ document.addEventListener("DOMContentLoaded", () => {
 
   function filter() {
     const pressed = buttons.filter((button) => button.ariaPressed === "true");
-    const typed = words(input.value);
-    const passes = (row, key) => {
-      const chosen = pressed.filter((button) => button.name === key);
-      return !chosen.length || chosen.some((button) => button.value === row.dataset[key]);
-    };
-    const shown = withText(typed).filter((row) => pressed.every(({ name }) => passes(row, name)));
-    const active = pressed.length + typed.length > 0;
+    const { named, typed } = understand(input.value);
+    // Buttons of one kind are alternatives, and a row must pass each kind.
+    const passes = (row, chosen) =>
+      chosen.every(({ name }) =>
+        chosen.some((button) => button.name === name && button.value === row.dataset[name]),
+      );
+    const shown = withText(typed).filter((row) => passes(row, pressed) && passes(row, named));
+    const active = pressed.length > 0 || input.value.trim() !== "";
 
     for (const row of rows) row.hidden = !shown.includes(row);
     for (const box of article.querySelectorAll(".na-ledger, section section")) {
