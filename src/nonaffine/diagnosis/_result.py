@@ -1,12 +1,13 @@
 """What a diagnosis returns, and its printed summary."""
 
-import textwrap
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.linalg import norm
 
+from .._account import account
 from .._inputs import Array
+from ._predictions import Predictions
 
 _OUTCOMES = {
     "converged": "converged",
@@ -62,6 +63,8 @@ class Diagnosis:
         gamma: The step size.
         steps: The most steps that a run was allowed.
         notes: What was taken on trust, and where precision limits the findings.
+        predictions: The prediction error or the accuracy at each end, beside the mean's. It is
+            None unless the losses are those of least squares or logistic regression.
     """
 
     violation: Violation | None
@@ -82,6 +85,7 @@ class Diagnosis:
     gamma: float
     steps: int
     notes: tuple[str, ...] = ()
+    predictions: Predictions | None = None
 
     @property
     def bias(self) -> float:
@@ -89,19 +93,46 @@ class Diagnosis:
         return float(norm(self.ends[0] - self.mean_end))
 
     def __repr__(self) -> str:
-        lines = [
+        has_ends = "diverged" not in (self.outcomes[0], self.mean_outcome)
+        lines = []
+        if self.predictions and has_ends:
+            lines.append(("Predictions", self._predictions(self.predictions)))
+        lines += [
             ("Monotonicity", self._monotonicity()),
             ("Runs", self._runs()),
             ("Equilibria", self._equilibria()),
             ("Bias", self._bias()),
         ]
-        if len(self.swaps) and "diverged" not in (self.outcomes[0], self.mean_outcome):
+        if len(self.swaps) and has_ends:
             lines.append(("One sample", self._one_sample()))
         lines += [("Note", note) for note in self.notes]
-        return "\n".join(
-            textwrap.fill(f"{name:14}{text}.", width=76, subsequent_indent=" " * 14)
-            for name, text in lines
+        return account(lines)
+
+    def _predictions(self, found: Predictions) -> str:
+        def shown(value: float) -> str:
+            if found.measure == "accuracy":
+                return f"{value:.1%}"
+            if value <= _ZERO * found.constant_score:
+                return "0"
+            return f"{value:.0f}" if 1e3 <= value < 1e9 else f"{value:.4g}"
+
+        if found.measure == "accuracy":
+            what, constant = "accuracy", "the commoner class"
+            change = f"on {shown(found.change)} of the rows"
+        else:
+            what, constant = "root-mean-square error", "a constant"
+            change = f"by {shown(found.change)}"
+        text = (
+            f"{what} for {found.target}, on the training rows: {shown(found.scores[0])} with the"
+            f" rule, {shown(found.mean_score)} with the mean, and {shown(found.constant_score)}"
+            f" with {constant}. The two models' predictions differ {change}"
         )
+        scores = found.scores[np.array(self.outcomes) != "diverged"]
+        if (least := shown(scores.min())) != (most := shown(scores.max())):
+            text += f". Over all starts, the rule gives {least} to {most}"
+        if "unsettled" in (self.outcomes[0], self.mean_outcome):
+            text += ". A run did not settle, so these figures are provisional"
+        return text
 
     def _monotonicity(self) -> str:
         if not self.violation:

@@ -1,12 +1,21 @@
 """The picture of a diagnosis: violations along training, the runs' ends, and one sample's pull."""
 
+from typing import Any
+
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from ..diagnosis import Diagnosis
 from ._style import _RC, COLOURS, figure, label
+
+_MARKS = {
+    "converged": ("o", "rule"),
+    "flat": ("_", "rule, on a flat set"),
+    "unsettled": ("x", "rule, not settled"),
+}
 
 
 def diagnosis(result: Diagnosis, *, colour: str = COLOURS["accent"]) -> Figure:
@@ -19,13 +28,26 @@ def diagnosis(result: Diagnosis, *, colour: str = COLOURS["accent"]) -> Figure:
     if not isinstance(result, Diagnosis):
         raise TypeError(f"result must come from diagnose(rule, losses), got {result!r}")
     with mpl.rc_context(_RC):
-        fig, unused = figure(height=5.2)
+        fig, unused = figure(height=5.6)
         unused.remove()
         axes = fig.subplot_mosaic("aa;bc", height_ratios=[2, 3])
         _violations(axes["a"], result)
         _ends(axes["b"], result, colour)
         _shifts(axes["c"], result, colour)
+        _key(fig)
     return fig
+
+
+def _key(fig: Figure) -> None:
+    """Explain the marks in a box under the panels, where it cannot be taken for data."""
+    lines = [line for ax in fig.axes for line in ax.get_legend_handles_labels()[0]]
+    marks = {str(line.get_label()): line for line in lines}
+    if marks:
+        columns = 2 if len(marks) > 3 else 3
+        style: dict[str, Any] = {"frameon": True, "handletextpad": 0, "columnspacing": 1}
+        fig.legend(
+            handles=list(marks.values()), loc="outside lower center", ncols=columns, **style
+        )
 
 
 def _note(ax: Axes, text: str) -> None:
@@ -50,15 +72,21 @@ def _ends(ax: Axes, result: Diagnosis, colour: str) -> None:
         return
     distance = np.linalg.norm(result.ends - result.mean_end, axis=1)
     height, mean_height = result.loss, result.mean_loss
-    if np.isnan(mean_height):  # a formula that gives no values
+    if found := result.predictions:
+        is_share = found.measure == "accuracy"
+        height, mean_height = found.scores, found.mean_score
+        ax.set(ylabel="accuracy" if is_share else "prediction error")
+        if is_share:
+            ax.yaxis.set_major_formatter(PercentFormatter(1))
+    elif np.isnan(mean_height):  # a formula that gives no values
         height, mean_height = np.arange(1, len(outcomes) + 1), 0
         ax.set(ylabel="runs", yticks=[])
     ax.plot(0, mean_height, "s", color=COLOURS["mean"], ms=8, label="mean")
-    for outcome, mark in {"converged": "o", "flat": "_", "unsettled": "x"}.items():
+    for outcome, (mark, name) in _MARKS.items():
         if (among := outcomes == outcome).any():
-            ax.plot(distance[among], height[among], mark, color=colour, label=outcome)
+            ax.plot(distance[among], height[among], mark, color=colour, label=name)
     if lost := result.outcomes.count("diverged"):
-        ax.plot([], [], " ", label=f"{lost} diverged")
+        ax.set_title(f"Where the runs end\n({lost} diverged)")
     if len(result.equilibria) > 1:
         runs = np.flatnonzero(outcomes == "converged")
         nearest = np.linalg.norm(result.ends[runs, None] - result.equilibria, axis=2).argmin(1)
@@ -66,9 +94,8 @@ def _ends(ax: Axes, result: Diagnosis, colour: str) -> None:
         for k, count in zip(runs[firsts], counts, strict=True):
             label(ax, (distance[k], height[k]), f"×{count}", colour, xytext=(0, 10))
     # An invisible point keeps the axes from zooming in on rounding errors.
-    ax.update_datalim([(0.05 * np.linalg.norm(result.mean_end), 1.01 * mean_height)])
+    ax.update_datalim([(0.05 * np.linalg.norm(result.mean_end), 0.99 * mean_height)])
     ax.margins(0.15)
-    ax.legend(handletextpad=0, borderaxespad=0)
 
 
 def _shifts(ax: Axes, result: Diagnosis, colour: str) -> None:
@@ -79,10 +106,10 @@ def _shifts(ax: Axes, result: Diagnosis, colour: str) -> None:
     # The scale is linear below this, so that a shift of zero has a place.
     floor = 1e-3 * max(result.mean_shifts.max(), 1e-6 * np.linalg.norm(result.mean_end)) or 1e-9
     rank = np.arange(1, len(result.swaps) + 1)
-    ax.plot(rank, np.sort(result.mean_shifts), "s", color=COLOURS["mean"], ms=4, label="mean")
+    ax.plot(rank, np.sort(result.mean_shifts), "s", color=COLOURS["mean"], ms=4)
     ax.plot(rank, np.sort(result.shifts), "o", color=colour, ms=4, label="rule")
     ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(floor)), linscale=0.5)
     ax.set_ylim(-floor / 3, 3 * max(result.shifts.max(), result.mean_shifts.max(), floor))
     ax.locator_params(axis="x", integer=True, nbins=5)
-    title = f"{result.unfinished} unsettled" if result.unfinished else None
-    ax.legend(handletextpad=0, title=title)
+    if result.unfinished:
+        ax.set_title(f"Replacing one sample\n({result.unfinished} not settled)")

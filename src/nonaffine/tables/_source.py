@@ -1,0 +1,206 @@
+"""From a file or a DataFrame to the columns that the reader named."""
+
+import csv
+import io
+import math
+import os
+import re
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from ._column import GAPS, Column, Habits
+from ._spelling import column_key, is_ambiguous, position, proven_marks, reading, tidy
+
+_MOST_BYTES = 10**9  # reading takes several times a file's size in memory
+_TOP = 2**18  # characters at the start of a file, in which the header must lie
+_SAMPLE = 200  # rows that show how a file writes its numbers
+_SEPARATORS = "\t;|,"  # a column's name may hold a comma, so that is the last choice
+# What spreadsheets save. Given a free choice, the library takes Western text for Czech.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_OWN_LAYOUT = {"header", "names", "skiprows"}
+_NOT_TEXT = (
+    "is not text in UTF-8, UTF-16 or Windows-1252. If it is an Excel workbook, save it as CSV, or "
+    "pass pandas.read_excel(path) in place of the path; other formats go through pandas too. If "
+    'it is text, name its encoding, as in encoding="cp1251"'
+)
+
+
+def read(source: Any, names: list[str], options: dict[str, Any]) -> list[Column]:
+    """Return the named columns. The first two are the target and the client."""
+    decimal = _given_mark(options.pop("decimal", None), options.pop("thousands", None))
+    if isinstance(source, pd.DataFrame):
+        if options:
+            raise TypeError(
+                f"{min(options)} is an option for a file, but source is a DataFrame"
+            )
+        keys = [name for name in source.index.names if name and name not in source]
+        table = source.reset_index(keys) if keys else source
+        habits = Habits(decimal, doubted=",", gaps=frozenset())
+        cells = [table.iloc[:, k] for k in _positions(names, list(table))]
+        return [Column(x, habits, is_words=x.dtype == "category") for x in cells]
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(
+            f"source must be a file's path or a pandas DataFrame, got {type(source).__name__}"
+        )
+    path = Path(source).expanduser()
+    text = _text(path, options.pop("encoding", None))
+    try:
+        # pandas only warns of a first row that is too long, and drops its end.
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            return _columns(path.name, text, names, decimal, options)
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        raise ValueError(
+            f"the rows of {path.name} do not all fit its header. Put quotes around a cell that "
+            f"holds the separator, and close every quote. pandas says: {str(error).strip()}"
+        ) from None
+
+
+def _given_mark(decimal: Any, thousands: Any) -> str | None:
+    """Return the decimal mark that the options imply. pandas would not check the grouping."""
+    if decimal not in (None, ".", ",") or (decimal and decimal == thousands):
+        raise ValueError(
+            f'decimal must be "." or ",", and not the same as thousands; got {decimal!r}'
+        )
+    return decimal or {",": ".", ".": ","}.get(thousands)
+
+
+def _positions(names: list[str], header: list[Any]) -> list[int]:
+    places = [position(name, header) for name in names]
+    for k, place in enumerate(places):
+        if place in places[2:k] or (k and place == places[0]):  # the client may be a feature
+            raise ValueError(
+                f"column {header[place]!r} is named twice: the target must differ from the "
+                "client and from the features, and each feature is listed once"
+            )
+    return places
+
+
+def _text(path: Path, encoding: str | None) -> str:
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"there is no file {str(path)!r}. A relative path starts from {Path.cwd()}"
+        )
+    if (size := path.stat().st_size) > _MOST_BYTES:
+        raise ValueError(
+            f"{path.name} has {size:,} bytes, and the limit is {_MOST_BYTES:,}: read the columns "
+            "that you need with pandas, and pass the DataFrame"
+        )
+    data = path.read_bytes()
+    if encoding:
+        return data.decode(encoding)
+    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if (text := found.best()) is None:
+        raise ValueError(f"{path.name} {_NOT_TEXT}")
+    return str(text)
+
+
+def _cells(lines: list[str], sep: str | None) -> tuple[str, list[str]]:
+    """Return the separator of the first line, and its cells, which may run over more lines."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        sep = sep or sniffer.sniff(lines[0], _SEPARATORS).delimiter
+        if len(sep) > 1:
+            return sep, [cell.strip('"') for cell in re.split(sep, lines[0].strip())]
+        return sep, next(csv.reader(lines, delimiter=sep, skipinitialspace=True))
+    except csv.Error:  # a title, say
+        return ",", [lines[0].strip()]
+
+
+def _header(file: str, lines: list[str], names: list[str], sep: str | None) -> int:
+    """Return the first line that names the most columns, counting from 0."""
+    wanted, best, most = set(map(column_key, names)), 0, 0
+    for k, line in enumerate(lines):
+        plain = column_key(line)
+        if sum(key in plain for key in wanted) > most:
+            count = len(wanted & set(map(column_key, _cells(lines[k:], sep)[1])))
+            if count > most:
+                best, most = k, count
+            if most == len(wanted):
+                break
+    if most:
+        return best
+    if not (first := next((line.strip() for line in lines if line.strip()), "")):
+        raise ValueError(f"{file} is empty: save the table again")
+    if any("\0" in line for line in lines):
+        raise ValueError(f"{file} {_NOT_TEXT}")
+    raise ValueError(
+        f"no line of {file} has a column {names[0]!r} or {names[1]!r}; it starts {first[:200]!r}. "
+        "Check the names. Pass names=[...] if there is no header, sep if the separator is not a "
+        "comma, semicolon, tab or bar, and encoding if the letters look wrong"
+    )
+
+
+def _columns(
+    file: str, text: str, names: list[str], decimal: str | None, options: dict[str, Any]
+) -> list[Column]:
+    """Find the header, learn from the first rows how the cells are written, and read them all."""
+    sep = options.pop("sep", None) or options.pop("delimiter", None)
+    dtype, na_values = options.pop("dtype", {}), options.pop("na_values", [])
+    gaps = GAPS if options.pop("keep_default_na", True) else ()
+    lines = io.StringIO(text[:_TOP], newline="").readlines() or [""]
+    # With no header, any line of data shows the separator.
+    top = len(lines) // 2 if "names" in options else _header(file, lines, names, sep)
+    sep, header = _cells(lines[top:], sep)
+    layout = {"sep": sep, "skipinitialspace": True, "index_col": False}
+    if not (has_own_layout := bool(_OWN_LAYOUT & set(options))):
+        # Blank lines stand in for a title, and count as rows, so that every row keeps its number.
+        text = "\n" * top + text[sum(map(len, lines[:top])) :]
+        layout |= {"skiprows": top, "skip_blank_lines": False}
+    data, layout = text.encode(), layout | options
+
+    sample = pd.read_csv(io.BytesIO(data), **layout | {"nrows": _SAMPLE}, dtype=str)
+    if has_own_layout or "usecols" in options:
+        header = list(sample)  # the file's own is better: pandas renames a repeated name
+    labels = [sample.columns[k] for k in _positions(names, header)]
+    # With semicolons, decimal commas are likely, and a column that is not named may show them.
+    seen = {
+        label: [reading(tidy(cell)) for cell in sample[label].dropna().unique()]
+        for label in (sample if sep == ";" else labels)
+    }
+    marks = proven_marks(r for x in seen if x != labels[1] for r in seen[x] if not r.unit)
+    habits = Habits(
+        decimal or ("," if marks == {","} else None),
+        doubted=",." if sep == ";" and marks != {"."} else ",",
+        gaps=frozenset(gap.casefold() for gap in gaps),
+    )
+
+    types: dict[Any, Any] = {labels[1]: "category"}  # or 1.1 and 1.10 would be one client
+    missing = {}
+    for label in labels:
+        missing[label] = ["", *np.array(_part(na_values, label, []), dtype=object).ravel()]
+        if kind := _part(dtype, label, None):
+            types.setdefault(label, kind)
+        elif (
+            not habits.decimal and "." in habits.doubted and any(map(is_ambiguous, seen[label]))
+        ):
+            types.setdefault(label, str)
+        elif label not in types and any(r.values and not r.unit for r in seen[label]):
+            missing[label] += [*gaps, "None"]  # among words, Column looks for the gaps
+    cells: dict[str, Any] = {
+        "dtype": types,
+        "na_values": missing,
+        "decimal": habits.decimal or ".",
+    }
+    if "engine" not in options:
+        cells["low_memory"] = False  # or each piece of a column would get its own type
+    # Every column is read: with usecols, pandas would let a row with too many cells pass.
+    table = pd.read_csv(io.BytesIO(data), keep_default_na=False, **cells | layout)
+    first, word = (1, "data row") if has_own_layout else (top + 2, "row")
+    table.index = pd.RangeIndex(first, first + len(table), name=word)
+    return [
+        Column(table[x], habits, is_words=_part(dtype, x, None) == "category") for x in labels
+    ]
+
+
+def _part(option: Any, column: Any, default: Any) -> Any:
+    """Return a column's part of an option that pandas takes for all columns, or by name."""
+    if not isinstance(option, Mapping):
+        return option
+    return {column_key(name): x for name, x in option.items()}.get(column_key(column), default)
