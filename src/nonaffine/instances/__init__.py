@@ -14,6 +14,7 @@ Example:
 from ._fan import fan
 from ._huber import huber, two_ramps
 from ._line import cantor, double_well, double_well_gradient
+from ._robust import merging_trials, threshold_quadratics, trimming_avalanche, turned_quadratics
 from ._runs import (
     CLIPPING_CYCLE,
     CLIPPING_SADDLE,
@@ -33,5 +34,9 @@ __all__ = [
     "double_well_gradient",
     "fan",
     "huber",
+    "merging_trials",
+    "threshold_quadratics",
+    "trimming_avalanche",
+    "turned_quadratics",
     "two_ramps",
 ]
