@@ -15,6 +15,7 @@ from ._fan import fan
 from ._huber import huber, two_ramps
 from ._line import cantor, double_well, double_well_gradient
 from ._robust import merging_trials, threshold_quadratics, trimming_avalanche, turned_quadratics
+from ._nonconvex import bumps, fastest_trimming, waves
 from ._runs import (
     CLIPPING_CYCLE,
     CLIPPING_SADDLE,
@@ -29,14 +30,17 @@ __all__ = [
     "MEDIAN_CYCLE",
     "MEDIAN_DIVERGENCE",
     "MEDIAN_SADDLE",
+    "bumps",
     "cantor",
     "double_well",
     "double_well_gradient",
     "fan",
+    "fastest_trimming",
     "huber",
     "merging_trials",
     "threshold_quadratics",
     "trimming_avalanche",
     "turned_quadratics",
     "two_ramps",
+    "waves",
 ]
