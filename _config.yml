@@ -22,6 +22,7 @@ sphinx:
   local_extensions:
     companion: book/_ext
     derived: book/_ext
+    errata: book/_ext
     folds: book/_ext
     formal: book/_ext
     verdicts: book/_ext

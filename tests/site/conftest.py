@@ -56,7 +56,7 @@ def built():
     sources = [
         *root.glob("_*.yml"),
         *root.glob("src/**/*"),
-        *root.glob("proofs/*"),
+        *root.glob("proofs/**/*"),
         *BOOK.rglob("*"),
     ]
     newest = max(path.stat().st_mtime for path in sources if path.suffix in kinds)
