@@ -136,7 +136,8 @@ Proof.
     + extensionality i. unfold flipped. unfold update at 1 3.
       now destruct (Fin.eq_dec i _) as [->|].
     + symmetry. apply (update_self (fun j => negb (poisoned j)) Fin.F1).
-  - rewrite over_first_draw, (sum_single X Fin.F1); [|intros; unfold X; now rewrite update_other|lia].
+  - rewrite over_first_draw, (sum_single X Fin.F1);
+      [|intros; unfold X; now rewrite update_other|lia].
     unfold X. rewrite update_same. simpl. lra.
 Qed.
 
