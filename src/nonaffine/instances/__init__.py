@@ -14,8 +14,8 @@ Example:
 from ._fan import fan
 from ._huber import huber, two_ramps
 from ._line import cantor, double_well, double_well_gradient
-from ._robust import merging_trials, threshold_quadratics, trimming_avalanche, turned_quadratics
 from ._nonconvex import bumps, fastest_trimming, waves
+from ._robust import merging_trials, threshold_quadratics, trimming_avalanche, turned_quadratics
 from ._runs import (
     CLIPPING_CYCLE,
     CLIPPING_SADDLE,
