@@ -21,8 +21,9 @@ test: .venv/developer
 proofs:
 	$(PYTHON) tools/proofs.py
 
+# Without root_dir the server would see only book/, and no link into src/ or proofs/ would open.
 lab: .venv/reader
-	$(BIN)/jupyter-lab book/index.ipynb
+	$(BIN)/jupyter-lab --ServerApp.root_dir=. book/index.ipynb
 
 refresh: .venv/reader
 	$(BIN)/python tools/refresh.py $(NB)

@@ -39,7 +39,8 @@ def home(tmp_path_factory):
     """A copy of the book, so that saving cannot touch the real one."""
     folder = tmp_path_factory.mktemp("lab")
     shutil.copytree(BOOK, folder / "book")
-    shutil.copytree(BOOK.parent / "src", folder / "src")
+    for name in "src", "proofs":
+        shutil.copytree(BOOK.parent / name, folder / name)
     return folder
 
 
@@ -53,10 +54,11 @@ def lab(browser, home):
         --ServerApp.port_retries=0 --IdentityProvider.token={token} --LabApp.news_url=None
         --LabApp.extension_manager=readonly
         --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"""
+    (as_make_lab,) = re.findall(r"jupyter-lab (.*)", (BOOK.parent / "Makefile").read_text())
     folders = {f"JUPYTER_{k.upper()}_DIR": str(home / k) for k in ("config", "data", "runtime")}
     with (home / "log").open("w") as log:
         server = subprocess.Popen(
-            [PYTHON, "-m", "jupyterlab", *options.split()],
+            [PYTHON, "-m", "jupyterlab", *options.split(), *as_make_lab.split()],
             cwd=home,
             env=os.environ | folders,
             stdout=log,
@@ -102,13 +104,15 @@ def test_a_chapter_shows_runs_follows_a_drag_and_survives_saving(lab, tab):
     stored = sum("image/png" in o.get("data", {}) for c in cells for o in c.get("outputs", []))
     checks = sum("checks" in cell.metadata.get("tags", []) for cell in cells)
     images = tab.locator(".jp-OutputArea .jp-RenderedImage img")
+    hints = tab.locator(".jp-OutputArea-output", has_text="Choose Run All Cells to change")
     tab.set_viewport_size({"width": 1100, "height": 12_000})  # only cells in view are drawn
     start(tab, lab(EXAMPLE))
     assert stored > 0
     expect(images).to_have_count(stored, timeout=SLOW)
 
     wait_for_kernel(tab)
-    command(tab, "notebook:run-all-cells")
+    expect(hints.first).to_be_visible()
+    command(tab, "notebook:run-all-cells")  # as the hint says
     folds = tab.locator(".jp-OutputArea details:not([open]) summary", has_text="passed")
     expect(folds).to_have_count(checks, timeout=SLOW)
     expect(images).to_have_count(stored)
@@ -134,7 +138,6 @@ def test_a_chapter_shows_runs_follows_a_drag_and_survives_saving(lab, tab):
     reopen(tab, EXAMPLE)
     wait_for_kernel(tab)
     expect(images).to_have_count(stored, timeout=SLOW)
-    hints = tab.locator(".jp-OutputArea-output", has_text="Choose Run All Cells to change")
     expect(hints).to_have_count(sliding)
     expect(tab.locator(".jp-OutputArea .jupyter-widgets")).to_have_count(0)
     assert tab.outside == []
@@ -166,6 +169,16 @@ def test_a_link_leads_to_its_heading(lab, home, tab):
         tab.keyboard.press("Shift")
         tab.evaluate(f"{CURRENT}.content.scrollToItem?.(0).catch(() => {{}})")
         command(tab, "docmanager:open", {"path": "book/links.ipynb"})
+
+
+def test_a_link_opens_a_source_file(lab, tab):
+    start(tab, lab(""))
+    for name, ending in ("reference.md", ".py"), ("proofs.md", ".v"):
+        reopen(tab, name)
+        link = tab.locator(f".myst a[href*='/files/'][href*='{ending}']").first
+        link.click()
+        tab.wait_for_function(f"{CURRENT}?.context?.path.endsWith('{ending}')")
+        expect(tab.locator(".jp-FileEditor .cm-line").first).not_to_be_empty(timeout=SLOW)
 
 
 def test_every_page_renders_without_raw_markup(lab, home, tab):
