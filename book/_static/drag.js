@@ -1,4 +1,4 @@
-// Remark 34 by hand: drag the first gradient, and the median and its monotonicity gap follow.
+// Remark 34 by hand: drag the first gradient, and CWTM's output and its two gaps follow.
 // This takes the place of the slider in the cell tagged "drag"; tests hold it to the package.
 document.addEventListener("DOMContentLoaded", () => {
   const slider = document.querySelector(".tag_drag .na-explore");
@@ -29,8 +29,8 @@ document.addEventListener("DOMContentLoaded", () => {
   const figure = document.createElement("figure");
   figure.className = "na-drag";
   figure.innerHTML = `
-    <p role="status"><strong></strong><span></span></p>
-    <svg viewBox="-115 -258 385 330" role="group" aria-label="The gradients and their median">
+    <p role="status"><strong></strong><strong></strong><span></span></p>
+    <svg viewBox="-115 -258 385 330" role="group" aria-label="The gradients and their trimmed mean">
       <path class="against" d="M-115 -115L72 72H-115z"/>
       <circle class="disc" cx="${cx}" cy="${cy}" r="${SCALE * radius}"/>
       <path class="box" d="M-115 ${boxY}H${boxX}V72"/>
@@ -45,7 +45,12 @@ document.addEventListener("DOMContentLoaded", () => {
          aria-label="The gradient g₁. Move it with the arrow keys.">
         <circle class="grip" r="28"/><circle class="knob" r="8"/><text x="9" y="-11">g₁</text>
       </g>
-    </svg>`;
+    </svg>
+    <table aria-label="The coordinates. R takes the middle one of each row, which is marked.">
+      <tr><th scope="col">coordinate<th scope="col">g₁<th scope="col">g₂<th scope="col">g₃<th scope="col">R
+      <tr><th scope="row">1<td><td><td><td>
+      <tr><th scope="row">2<td><td><td><td>
+    </table>`;
   figure.append(slider.querySelector("figcaption"));
   slider.replaceWith(figure);
 
@@ -65,7 +70,9 @@ document.addEventListener("DOMContentLoaded", () => {
     const offset = plus(wanted, times(-1, centre));
     g1 = plus(centre, times(Math.min(1, radius / Math.hypot(...offset)), offset));
     const R = [0, 1].map((k) => middle(g1[k], g2[k], g3[k]));
-    const gap = Number(dot(x, R).toFixed(12)); // so that rounding cannot choose the sign at 0
+    const settled = (value) => Number(value.toFixed(12)); // rounding must not choose a sign at 0
+    const gap = settled(dot(x, R));
+    const cocoercivityGap = settled(dot(x, R) - dot(R, R));
 
     point("gradient", g1);
     point("median", R);
@@ -73,11 +80,23 @@ document.addEventListener("DOMContentLoaded", () => {
     set(part(".handle"), { transform: `translate(${x1} ${y1})` });
     set(part(".drop"), { x1, y1, x2, y2 });
     set(part("text.median"), y2 > 0 ? { x: x2 + 11, y: y2 + 14 } : { x: x2 - 11, y: y2 - 5 });
-    figure.classList.toggle("negative", gap < 0);
-    const shown = `${gap < 0 ? "−" : "+"}${Math.abs(gap).toFixed(5)}`;
-    part("strong").textContent = `monotonicity gap = ${shown}`;
+    const signed = (value, digits) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+    const gaps = [["monotonicity gap ⟨θ, R⟩", gap], ["co-coercivity gap ⟨θ, R⟩ − ‖R‖²", cocoercivityGap]];
+    figure.querySelectorAll("strong").forEach((line, k) => {
+      line.textContent = `${gaps[k][0]} = ${signed(gaps[k][1], 5)}`;
+      line.className = gaps[k][1] < 0 ? "negative" : "";
+    });
     part("span").textContent =
-      gap < 0 ? "Every step pushes the two points apart." : "No counterexample here.";
+      gap < 0 ? "Both fail: every step pushes the points apart."
+      : cocoercivityGap < 0 ? "Only (3) fails: the step 2/L pushes them apart."
+      : "Both (2) and (3) hold for this pair.";
+    [0, 1].forEach((k) => {
+      const values = [g1[k], g2[k], g3[k], R[k]];
+      part("table").rows[k + 1].querySelectorAll("td").forEach((entry, j) => {
+        entry.textContent = signed(values[j], 3);
+        entry.className = j === 3 || j === values.indexOf(R[k]) ? "chosen" : "";
+      });
+    });
   };
 
   const svg = part("svg");
@@ -100,6 +119,9 @@ document.addEventListener("DOMContentLoaded", () => {
   });
   svg.addEventListener("click", (event) => {
     if (event.pointerType === "touch") moveTo(pointer(event));
+  });
+  handle.addEventListener("keyup", ({ key }) => {
+    if (key === "Tab") part("p").scrollIntoView({ block: "start", behavior: "instant" }); // the gaps
   });
   handle.addEventListener("keydown", (event) => {
     if (!(event.key in KEYS)) return;

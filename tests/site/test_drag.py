@@ -1,6 +1,7 @@
 """The draggable gradient of Remark 34 agrees with the package, by mouse, touch and keys."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from nonaffine import geometry, losses, rules
 
 X = np.array([0.2, 0.2])
 PAGE = """<meta charset="utf-8"><style>{style}</style><script>{script}</script>
-<div class="bd-content tag_drag">
+<style>.na-drag svg {{ max-height: none }}</style><div class="bd-content tag_drag">
 <figure class="na-explore"><figcaption></figcaption></figure></div>"""
 # Inside the disc, on both sides of the sign change, and beyond the rim.
 TARGETS = [(0.1, 0.1), (-0.01, 0.08), (-0.025, 0.08), (0.1, -0.03), (0.01, 0.005), (-0.1, 0.2)]
@@ -19,7 +20,7 @@ PIXEL = 1e-3  # in units of gradient, a little more than one
 
 @pytest.fixture
 def page(browser):
-    tab = browser.new_page(has_touch=True, viewport={"width": 700, "height": 700})
+    tab = browser.new_page(has_touch=True, viewport={"width": 700, "height": 900})
     style, script = ((BOOK / f"_static/drag.{x}").read_text("utf-8") for x in ("css", "js"))
     tab.set_content(PAGE.format(style=style, script=script))
     yield tab
@@ -42,12 +43,22 @@ def agreed_gap(page):
     g1 = tip(page, "gradient")
     v = g1 / np.sqrt(g1 @ X)
     assert v @ v <= 1 + 1e-12
-    F = geometry.operator(rules.median, losses.LeastSquares([v, X, X], [0, 0, 1]))
+    samples = losses.LeastSquares([v, X, X], [0, 0, 1])
+    F = geometry.operator(partial(rules.trimmed_mean, f=1), samples)
     gap = geometry.monotonicity_gap(F, X, [0, 0])
     np.testing.assert_allclose(tip(page, "median"), F(X), atol=1e-12)
     words = page.get_by_role("status").inner_text().replace("−", "-")
-    assert float(re.search(r"= (\S+)", words)[1]) == pytest.approx(gap, abs=5.1e-6)
-    assert ("apart" in words) == (gap < -1e-12)
+    stronger = geometry.cocoercivity_gap(F, X, [0, 0], L=1)
+    shown = [float(number) for number in re.findall(r"= (\S+)", words)]
+    assert shown == pytest.approx([gap, stronger], abs=5.1e-6)
+    assert ("Both fail" in words, "apart" in words) == (gap < -1e-12, stronger < -1e-12)
+    # The caption says that inequality (3) holds exactly when R is in the disc.
+    assert (np.linalg.norm(F(X) - X / 2) > np.linalg.norm(X / 2)) == (stronger < 0)
+    table = [float(text.replace("−", "-")) for text in page.locator("td").all_inner_texts()]
+    columns = np.vstack([samples.gradients(X), F(X)])
+    assert table == pytest.approx(columns.T.ravel(), abs=5.1e-4)
+    chosen = page.locator("td.chosen").all_inner_texts()
+    assert len(chosen) == 4 and chosen[::2] == chosen[1::2]
     return gap
 
 
@@ -74,6 +85,12 @@ def test_dragging(page, device):
             np.testing.assert_allclose(tip(page, "gradient"), target, atol=PIXEL)
         gaps.append(agreed_gap(page))
     assert np.sign(gaps).tolist() == [1, 1, -1, -1, 1, -1]
+
+
+def test_a_pair_can_be_monotone_and_not_co_coercive(page):
+    page.mouse.click(**on_screen(page, (-0.0135, 0.08)))
+    assert agreed_gap(page) > 0
+    assert "Only (3) fails" in page.get_by_role("status").inner_text()
 
 
 def test_keys_cross_the_sign_change(page):
