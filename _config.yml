@@ -22,9 +22,13 @@ sphinx:
   local_extensions:
     companion: book/_ext
     derived: book/_ext
+    downloads: book/_ext
     errata: book/_ext
     folds: book/_ext
     formal: book/_ext
+    launch: book/_ext
+    live: book/_ext
+    places: book/_ext
     verdicts: book/_ext
   config:
     # A heading has one slug in links, in the built page and in JupyterLab.

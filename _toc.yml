@@ -1,6 +1,9 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: With a paper open
+    chapters:
+      - file: book/map
   - caption: Paper A
     chapters:
       - file: book/paper-a/1-aggregation-rules

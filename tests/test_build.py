@@ -6,13 +6,15 @@ import shutil
 import subprocess
 import sys
 
+import live_runtime
 import nbformat
 import pytest
-from companion import EXAMPLE, repository_url
+from launch import EXAMPLE, repository_url
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from refresh import BOOK, METADATA, refresh
 
 ADDRESSES = ("BOOK_REPOSITORY_URL", "GITHUB_REPOSITORY")
+NO_NPM = {"PATH": "", "REQUIRE_PYODIDE": ""}
 TO_EXAMPLE = "[the example](paper-a/1-remark-34.md)"
 
 
@@ -27,7 +29,9 @@ def build(root, *, address="", **page):
         shutil.copytree(BOOK / folder, root / "book" / folder, dirs_exist_ok=True)
     shutil.copy(BOOK.parent / "_config.yml", root)
     (root / "book/claims.toml").write_text("claim = []")
-    (root / "book/aggregation").mkdir()
+    for name in "map.md", "notation.md":
+        (root / "book" / name).touch()
+    (root / EXAMPLE).parent.mkdir()
     (root / f"{EXAMPLE}.md").write_text("# The example")
     contents = f"format: jb-book\nroot: book/page\nchapters: [file: {EXAMPLE}]"
     (root / "_toc.yml").write_text(contents)
@@ -41,7 +45,7 @@ def build(root, *, address="", **page):
             *flags.split(),
         ],
         cwd=root,
-        env=os.environ | dict.fromkeys(ADDRESSES, "") | {ADDRESSES[0]: address},
+        env=os.environ | dict.fromkeys(ADDRESSES, "") | {ADDRESSES[0]: address} | NO_NPM,
         capture_output=True,
         text=True,
     )
@@ -80,6 +84,17 @@ def test_binder_links_name_the_repository_and_the_file(tmp_path, address, in_bin
     assert f'href="{address}"' in page
     for name in ("book/page", EXAMPLE):
         assert f"mybinder.org/v2/{in_binder}/main?urlpath=lab/tree/{name}.ipynb" in page
+    saved = nbformat.read(tmp_path / "_build/html/_sources/book/page.ipynb", 4)
+    assert f'pip install "nonaffine[book] @ git+{address}"' in saved.cells[0].source
+    # This build had no npm.
+    assert run.stdout.count("The pages have no Run buttons: npm is not installed") == 1
+    assert "live.js" not in page
+
+
+def test_a_runtime_with_another_hash_is_refused(tmp_path):
+    (tmp_path / live_runtime.PYODIDE).write_text("something else")
+    with pytest.raises(RuntimeError, match="pinned hash"):
+        live_runtime.fetch(tmp_path)
 
 
 @pytest.mark.parametrize(

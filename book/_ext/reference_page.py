@@ -65,7 +65,17 @@ def _opening(heading: str, modules: list[ModuleType]) -> str:
 def _autodoc(module: ModuleType) -> list[str]:
     lifted = _lifted(module)
     if not lifted:
-        return [f".. automodule:: {module.__name__}", "   :members:"]
+        lines = [f".. automodule:: {module.__name__}", "   :members:", ""]
+        for name in filter(str.isupper, module.__all__):
+            # automodule would miss the comment on a constant in a private file
+            comment = _describe(module, name)[2].splitlines()
+            lines += [
+                f".. py:data:: {name}",
+                "",
+                *(f"   {line}" for line in comment),
+                "",
+            ]
+        return lines
     results = [
         name for name in module.__all__ if name not in lifted
     ]  # no user builds these

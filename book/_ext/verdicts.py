@@ -1,6 +1,5 @@
-"""Show the claims outside the ledger: under their headings, and among the results of a search."""
+"""Show each claim's verdict under its heading."""
 
-import json
 from typing import Any
 
 from docutils import nodes
@@ -8,8 +7,8 @@ from sphinx.application import Sphinx
 from sphinx.util.osutil import relative_uri
 
 from claims import Claim, load
-from ledger_html import badge, phrase, typeset
-from ledger_text import Fact, machine_checked, support, title
+from ledger_html import badge, phrase
+from ledger_text import Fact, machine_checked, support
 
 
 def _line(claim: Claim, page: str) -> str:
@@ -40,19 +39,6 @@ def add_scripts(
 ) -> None:
     if page == "book/ledger":
         app.add_js_file("ledger.js")
-    if page == "search":
-        statements = [
-            {
-                "id": claim.id,
-                "title": typeset(title(claim)),
-                "page": f"book/{claim.chapter.removesuffix('.ipynb')}",
-                "anchor": claim.anchor,
-                "words": f"{badge(claim.verdict)} {typeset(claim.statement)}",
-            }
-            for claim in load()
-        ]
-        app.add_js_file(None, body=f"const STATEMENTS = {json.dumps(statements)};")
-        app.add_js_file("search.js")
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

@@ -20,23 +20,31 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
-// Whatever is wider than the screen scrolls, so the keyboard must be able to reach it.
-function reachWideBoxes() {
-  const boxes = "pre, .output, .text_html, span.math, .pst-scrollable-table-container";
-  for (const box of document.querySelectorAll(`article :is(${boxes})`)) {
-    const scrolls = getComputedStyle(box).overflowX !== "visible";
-    if (scrolls && box.scrollWidth > box.clientWidth) box.tabIndex = 0;
-  }
+// Whatever is wider than its place scrolls, says so, and is a stop for the keyboard. Nothing else is.
+function markWideBoxes() {
+  const all = (selector) => [...document.querySelectorAll(`article :is(${selector})`)];
+  const SLACK = 1; // pixels: both widths are rounded
+  for (const formula of all("mjx-container[tabindex]")) formula.removeAttribute("tabindex");
+  const boxes = all("pre:not(:has(+ textarea)), .text_html, .math, .pst-scrollable-table-container");
+  // A formula's scrollWidth would count its hidden copy for screen readers.
+  const needs = (box) =>
+    box.matches(".math") ? box.querySelector("mjx-math")?.offsetWidth : box.scrollWidth;
+  const wide = boxes.map((box) => needs(box) > box.clientWidth + SLACK); // one layout for all
+  boxes.forEach((box, k) => {
+    box.classList.toggle("na-wide", wide[k]);
+    if (wide[k]) box.tabIndex = 0;
+    else if (!box.matches(".na-printed")) box.removeAttribute("tabindex");
+  });
 }
 window.addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
-  reachWideBoxes();
+  // The article changes size with the window, as fonts arrive, and when any kind of fold opens.
+  const article = document.querySelector("article");
+  if (article) new ResizeObserver(() => requestAnimationFrame(markWideBoxes)).observe(article);
 });
-window.addEventListener("resize", reachWideBoxes);
-document.addEventListener("toggle", reachWideBoxes, true);
 
 // The theme's download button only shows the file. A page in a folder may neither save another
-// file nor fetch it, but it may run a script: so companion.py wraps each source in a call of this.
+// file nor fetch it, but it may run a script: so downloads.py wraps each source in a call of this.
 function saveSource(name, text) {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));

@@ -38,11 +38,3 @@ document.addEventListener("DOMContentLoaded", () => {
     show();
   }
 });
-
-// An equation wider than the screen scrolls, so the keyboard must be able to reach it.
-window.addEventListener("load", async () => {
-  await window.MathJax?.startup?.promise;
-  for (const box of document.querySelectorAll("div.math, div.math mjx-container")) {
-    if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
-  }
-});

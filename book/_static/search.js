@@ -1,28 +1,40 @@
-// Adds to Sphinx's search: the statements that a query names come first, and formulas are typeset.
-// verdicts.py puts STATEMENTS in the page. This runs before Sphinx starts its search.
+// Adds to Sphinx's search: the places that a query names come first, and formulas are typeset.
+// places.py puts PLACES in the page. This runs before Sphinx starts its search.
 document.addEventListener("DOMContentLoaded", () => {
   const SUMMARY_LENGTH = 240;
-  const words = (text) => text.toLowerCase().match(/\p{L}+|\d+(\.\d+)*/gu) ?? [];
+  const stemmer = new Stemmer();
+  const SPELLINGS = [ // the ways of writing one thing, each brought to one form
+    [/§|\bsec(t?\b\.?)/g, " section "],
+    [/\bthm\b/g, "theorem"],
+    [/\bfig\b/g, "figure"],
+    [/\b(eqn?|equation|inequality|bound|condition|update)\b\.?\s*\(?(?=\d)|\((?=[\d.]+\))/g, " equation "],
+    [/\bapp(endix|endices)?\b\.?\s+([a-g])\b(\.\d+)?/g, " appendix appendix$2 "], // not paper A or B
+    [/\bco[- ]?coerciv/g, "cocoerciv"],
+    [/\bmonoton(e|ic|icity)\b/g, "monotone"],
+    [/\bpaper\b|['’]s\b/g, " "],
+  ];
+  function words(text) {
+    const plain = SPELLINGS.reduce((t, change) => t.replace(...change), text.toLowerCase());
+    return (plain.match(/\p{L}+|\d+(\.\d+)*/gu) ?? []).map((word) => stemmer.stemWord(word));
+  }
 
-  // "Lemma 3.1", "B.lemma-3.1" and "paper B lemma 3.1" all name one statement.
+  // A query names a place if the name has all its words. The fewer are left over, the better.
   function named(query) {
-    const typed = words(query).filter((word) => word !== "paper");
+    const typed = words(query);
     const spare = (name) =>
       typed.every((word) => name.includes(word)) ? name.length - typed.length : Infinity;
-    return STATEMENTS.map((statement) => {
-      const names = [statement.id, statement.title.replace(/<[^>]*>/g, "")];
-      return [statement, Math.min(...names.map((name) => spare(words(name))))];
-    })
+    return PLACES.map((place) => [place, Math.min(...place.names.map((n) => spare(words(n))))])
       .filter(([, left]) => typed.length && left < Infinity)
       .sort((a, b) => a[1] - b[1])
-      .map(([statement]) => statement);
+      .map(([place]) => place);
   }
 
   if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false; // no fetch
 
   const searchText = Search._performSearch;
   Search._performSearch = (query, ...terms) => {
-    const first = named(query).map((s) => [s.page, s.title, `#${s.anchor}`, s.words, 100, s.page]);
+    const first = named(query).map(({ page, title, anchor, words }) =>
+      [page, title, anchor && `#${anchor}`, words ?? null, 100, page]);
     const isNew = ([page, , anchor]) => !first.some((f) => f[0] === page && f[2] === anchor);
     return [...searchText(query, ...terms).filter(isNew), ...first.reverse()]; // best last
   };
@@ -63,10 +75,11 @@ document.addEventListener("DOMContentLoaded", () => {
   const results = document.getElementById("search-results");
   let typesetting = new Promise((resolve) => window.addEventListener("load", resolve));
   new MutationObserver(() => {
-    // Sphinx puts a description in parentheses, which a statement's sentence does not want.
-    for (const line of results.querySelectorAll("li > span:has(> .na-badge:first-child)")) {
-      if (line.firstChild.data !== " (") continue;
-      line.firstChild.remove();
+    // Sphinx puts a description in parentheses, which a sentence does not want.
+    for (const line of results.querySelectorAll("li > span:not(.na-plain)")) {
+      if (!line.firstChild?.data?.startsWith(" (")) continue;
+      line.className = "na-plain";
+      line.firstChild.data = line.firstChild.data.slice(2);
       line.lastChild.data = line.lastChild.data.slice(0, -1);
     }
     typesetting = typesetting.then(async () => {

@@ -73,7 +73,7 @@ def built():
 
 @pytest.fixture(scope="module")
 def site(browser, built):
-    """The address of the built book, served on loopback."""
+    """The address of the built book, served on loopback under a sub-path, as GitHub Pages does."""
 
     class Quiet(http.server.SimpleHTTPRequestHandler):
         def log_message(self, *args):
@@ -83,10 +83,10 @@ def site(browser, built):
             self.send_header("Cache-Control", "max-age=3600")
             super().end_headers()
 
-    handler = functools.partial(Quiet, directory=built)
+    handler = functools.partial(Quiet, directory=built.parent)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield f"http://127.0.0.1:{server.server_port}/{built.name}"
         server.shutdown()
 
 

@@ -53,6 +53,8 @@ class TestMarkup:
         for figure in page.select(".na-explore"):
             assert figure.img["alt"]
             assert figure.figcaption.get_text()
+            pdf = (built / name).parent / figure.select_one(".na-pdf")["href"]
+            assert pdf.read_bytes().startswith(b"%PDF")
             frames = [frame or figure.img["src"] for frame in json.loads(figure.script.string)]
             images = [Image.open(io.BytesIO(base64.b64decode(f.split(",")[1]))) for f in frames]
             assert {image.width for image in images} == {960}
@@ -78,6 +80,11 @@ class TestMarkup:
         folds = parsed(built / f"{name}.html").select(".tag_checks details:not([open])")
         assert [int(fold.summary.get_text().split()[0]) for fold in folds] == counts
 
+    def test_the_reference_shows_the_constants(self, built):
+        page = parsed(built / "book/reference.html")
+        for name in "instances.MEDIAN_SADDLE", "plots.COLOURS":
+            assert page.find(id=f"nonaffine.{name}").find_next("dd").get_text().strip()
+
     def test_every_claim_has_its_verdict_under_its_heading(self, built):
         for claim in load():
             page = parsed((built / "book" / claim.chapter).with_suffix(".html"))
@@ -90,11 +97,11 @@ class TestMarkup:
     @pytest.mark.parametrize(
         ("name", "closed"),
         [
-            ("book/index", ["Paper A's appendix", "The second paper"]),
-            ("book/paper-b/3-3-noisy", ["Paper A's appendix"]),
+            ("book/index", ["Beyond the papers"]),
+            ("book/beyond/3-cycles", []),
         ],
     )
-    def test_two_parts_start_closed_unless_the_page_is_in_them(self, built, name, closed):
+    def test_our_own_part_starts_closed_unless_the_page_is_in_it(self, built, name, closed):
         parts = parsed(built / f"{name}.html").select(".bd-links details:not([open]) > summary")
         assert [part.get_text().strip() for part in parts] == closed
 
@@ -148,6 +155,25 @@ TOO_WIDE = """boxes => boxes.filter((box) => box.checkVisibility() && (
   box.scrollWidth > box.clientWidth + 1 || box.getBoundingClientRect().right > innerWidth + 1
 )).map((box) => box.textContent.slice(0, 80))"""
 
+OPEN_FOLDS = """() => {
+  document.querySelectorAll("article details").forEach((fold) => (fold.open = true));
+  document.querySelectorAll(".toggle-hidden").forEach((x) => x.classList.remove("toggle-hidden"));
+}"""
+# A box must show the sign, scroll and take the focus exactly when its content does not fit.
+WRONGLY_MARKED = """async () => {
+  for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+  const boxes = document.querySelectorAll(
+    "article :is(pre:not(:has(+ textarea)), .math, .pst-scrollable-table-container)");
+  return [...boxes].filter((box) => box.checkVisibility()).filter((box) => {
+    const inner = box.querySelector(":scope > * > mjx-math")?.offsetWidth ?? box.scrollWidth;
+    const cut = inner > box.clientWidth + 1;
+    const sign = getComputedStyle(box, "::before").content.includes("scroll");
+    const scrolls = getComputedStyle(box).overflowX === "auto";
+    const stop = box.tabIndex === 0 || Boolean(box.querySelector("[tabindex='0']"));
+    return cut ? !(sign && scrolls && stop) : sign || (stop && box.matches(".math"));
+  }).map((box) => box.outerHTML.slice(0, 120));
+}"""
+
 
 def serious_faults(tab, **options):
     """Return what axe finds in the article; the theme's header and sidebars are not ours."""
@@ -176,13 +202,15 @@ def look_at(tab, visit, name):
     tab.evaluate(HOLLOW_FORMULAS)
     assert serious_faults(tab, rules={"color-contrast": {"enabled": False}}) == []
     assert tab.evaluate(FAINT_TEXT) == []
+    tab.evaluate(OPEN_FOLDS)
+    assert tab.evaluate("document.documentElement.scrollWidth") <= DESKTOP["width"]
 
     tab.set_viewport_size(PHONE)
     tab.emulate_media(color_scheme="dark")
     tab.wait_for_function("document.documentElement.dataset.theme === 'dark'")
     tab.evaluate("document.getAnimations().forEach((fade) => fade.finish())")
     assert tab.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    assert serious_faults(tab, runOnly=["scrollable-region-focusable"]) == []
+    assert tab.evaluate(WRONGLY_MARKED) == []
     assert tab.evaluate(FAINT_TEXT) == []
     styles = "(boxes, key) => boxes.map((box) => getComputedStyle(box)[key])"
     assert all(
@@ -193,7 +221,6 @@ def look_at(tab, visit, name):
 
     tab.set_viewport_size(PAPER)
     tab.emulate_media(media="print")
-    tab.locator("article details").evaluate_all("all => all.forEach((d) => (d.open = true))")
     tab.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert tab.locator("article :is(pre, table, div.math)").evaluate_all(TOO_WIDE) == []
     assert set(tab.locator("article figure").evaluate_all(styles, "breakInside")) <= {"avoid"}

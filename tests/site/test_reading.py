@@ -3,6 +3,7 @@
 import io
 import re
 
+import nbformat
 import numpy as np
 import pytest
 from claims import VERDICTS, load
@@ -77,6 +78,72 @@ def test_search_finds_every_statement_by_id_and_by_name(visit, tab):
     by_name = tab.evaluate(script, [title(claim) for claim in CLAIMS])
     # Two chapters may give a result of ours the same heading.
     assert [place.split("#")[1] for place in by_name] == [claim.anchor for claim in CLAIMS]
+
+
+SEARCHES = {  # a query, and the pages that must come first, in order
+    "Section 4": ["paper-a/4-separable", "paper-b/4-1-noiseless"],
+    "§3.2": ["paper-a/3-2-stability", "paper-b/3-2-strongly-convex"],
+    "paper B sec. 3.2": ["paper-b/3-2-strongly-convex"],
+    "Appendix D": ["paper-a/3-2-stability", "paper-b/3-2-strongly-convex"],
+    "appendix a": ["paper-a/appendix-a-b-regularity", "paper-b/2-perturbation"],
+    "B's Appendix C.1": ["paper-b/3-1-quadratic"],
+    "equation (14)": ["paper-a/3-1-last-iterate"],
+    "eq. 17": ["paper-a/3-2-stability"],
+    "inequality (3)": ["paper-a/1-aggregation-rules"],
+    "(18)": ["paper-a/3-2-stability"],
+    "Fig. 1": ["paper-a/1-remark-34"],
+    "Thm 38": ["paper-a/appendix-g-poisoning"],
+    "CWTM co-coercivity": ["paper-a/1-remark-34"],
+    "cocoercive": ["paper-a/1-aggregation-rules"],
+    "monotonicity": ["paper-a/1-aggregation-rules"],
+    "CWTM": ["paper-a/4-separable"],
+    "trimmed mean": ["paper-a/4-separable"],
+    "Wasserstein distance": ["paper-b/2-perturbation"],
+}
+
+
+def test_search_leads_with_the_papers_place_or_the_definition(visit, tab):
+    visit(tab, "search.html")
+    tab.wait_for_function("Search.hasIndex()")
+    script = (
+        "q => Search._performSearch(...Search._parseQuery(q)).map(([page]) => page).reverse()"
+    )
+    found = {
+        query: [
+            page.removeprefix("book/") for page in tab.evaluate(script, query)[: len(pages)]
+        ]
+        for query, pages in SEARCHES.items()
+    }
+    assert found == SEARCHES
+
+
+def test_the_keyboard_stops_at_controls_and_shows_where_it_is(visit, tab):
+    tab.set_viewport_size({"width": 1280, "height": 650})
+    visit(tab, f"{EXAMPLE}.html")
+    tab.locator("article a").first.focus()
+    where = """() => {
+      const stop = document.activeElement;
+      const marked = [stop, stop.closest(".admonition-title") ?? stop].some((box) => {
+        const { outlineStyle, boxShadow } = getComputedStyle(box);
+        return outlineStyle !== "none" || boxShadow !== "none";
+      });
+      const kind = stop.matches(".handle") ? "handle" : stop.localName;
+      return stop.closest("article") && [kind, marked];
+    }"""
+    kinds = set()
+    while tab.keyboard.press("Tab") or (stop := tab.evaluate(where)):
+        kind, marked = stop
+        kinds.add(kind)
+        if kind == "handle":
+            for part in ".na-drag [role=status]", ".na-drag .knob":
+                expect(tab.locator(part)).to_be_in_viewport(ratio=0.99)
+        else:
+            assert marked, kind
+    assert (
+        {"handle", "summary"}
+        <= kinds
+        <= {"a", "button", "summary", "input", "textarea", "handle"}
+    )
 
 
 def test_search_results_show_no_raw_tex(visit, tab):
@@ -160,8 +227,10 @@ def test_the_download_button_saves_the_notebook(site, built, tab, served):
     tab.locator(".dropdown-download-buttons > button").hover()
     with tab.expect_download() as download:
         tab.locator("a.btn-download-source-button").click()
-    assert download.value.suggested_filename == "remark-34.ipynb"
-    assert download.value.path().read_bytes() == (BOOK.parent / f"{EXAMPLE}.ipynb").read_bytes()
+    assert download.value.suggested_filename == "1-remark-34.ipynb"
+    note, *cells = nbformat.read(download.value.path(), 4).cells
+    assert "pip install" in note.source
+    assert cells == nbformat.read(BOOK.parent / f"{EXAMPLE}.ipynb", 4).cells
 
 
 @pytest.mark.usefixtures("site")
