@@ -218,7 +218,7 @@ def test_a_foreign_rule_a_table_and_small_blocks_change_nothing(monkeypatch):
         return Tensor(g[2])
 
     expected = diagnose(rules.median, DATA, **SMALL)
-    monkeypatch.setattr("nonaffine.diagnosis._field._BLOCK", 50)
+    monkeypatch.setattr("nonaffine.diagnosis._operator.BLOCK", 25)
     result = diagnose(overwriting, Clients(LeastSquares(Table(), list(Y)), GROUPS), **SMALL)
     assert str(result) == str(expected)
 
@@ -342,12 +342,12 @@ def test_progress_cannot_cut_a_diagnosis_short():
     assert set(result.outcomes) == {"converged"}
 
 
-def test_progress_wraps_both_sets_of_runs():
+def test_progress_wraps_both_sets_of_runs_and_the_search():
     seen = []
-    diagnose(
+    result = diagnose(
         rules.median, DATA, progress=lambda steps: seen.append(len(steps)) or steps, **SMALL
     )
-    assert seen == [600, 600]
+    assert seen == [600, 600, len(result.times) * len(result.starts)]
 
 
 def test_the_figure_draws_the_result():

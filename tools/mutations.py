@@ -8,7 +8,7 @@ from dataclasses import dataclass
 # Appended to a module, to make every number that a function returns 1% too large.
 ONE_PERCENT = """
 def _one_percent(x):
-    import dataclasses, fractions, numpy
+    import copy, dataclasses, fractions, numpy
     if dataclasses.is_dataclass(x):
         changed = {f.name: _one_percent(getattr(x, f.name)) for f in dataclasses.fields(x)}
         return dataclasses.replace(x, **changed)
@@ -22,7 +22,9 @@ def _one_percent(x):
         vars(scaled).update(vars(x))  # an operator stays batched
         return scaled
     if hasattr(x, "_gradients"):  # a family of losses
-        vars(x)["_gradients"] = _one_percent(x._gradients)
+        x = copy.copy(original := x)
+        for name in "_gradients", "_mean_gradient":
+            vars(x)[name] = _one_percent(getattr(original, name))
     return x
 """
 

@@ -1,4 +1,4 @@
-"""The one place that calls a user's rule, operator or formula, and reads what it returns.
+"""The one place that calls a user's rule or operator, and reads what it returns.
 
 Such a function may reduce the wrong axis of a batch, overwrite its input, reuse its output
 buffer or answer with a tensor. So it gets a copy, one at a time unless it declares
@@ -24,7 +24,7 @@ _NARROW = {"float8": 2.0**-2, "bfloat16": 2.0**-7, "float16": 2.0**-10, "float32
 _REORDERING = 4  # summing n terms in another order moves the sum by under this * sqrt(n) * eps
 _REPLAY_ENTRIES = 2**21  # of all the inputs kept for a replay: 16 MB
 _SHAPES = {"rule": "(n, d) to (d,)", "operator": "(d,) to (d,)", "map": "(d,) to (k,)"}
-_OUR_RULES = [getattr(rules, name) for name in rules.__all__]
+_OUR_RULES = {id(getattr(rules, name)) for name in rules.__all__}
 
 
 def to_array(name: str, value: Any) -> Array:
@@ -56,11 +56,16 @@ def type_name(eps: float) -> str:
     return next((name for name, spacing in _NARROW.items() if spacing == eps), "float64")
 
 
-def is_ours(function: Any) -> bool:
-    """Tell whether ``function`` is one of our rules, perhaps with its parameters bound."""
+def unbound(function: Any) -> Any:
+    """Return the function behind any number of ``partial``s."""
     while type(function) is partial:
         function = function.func
-    return any(function is rule for rule in _OUR_RULES)
+    return function
+
+
+def is_ours(function: Any) -> bool:
+    """Tell whether ``function`` is one of our rules, perhaps with its parameters bound."""
+    return id(unbound(function)) in _OUR_RULES
 
 
 def _is_batched(function: Any) -> bool:
@@ -98,6 +103,7 @@ class Caller:
     Attributes:
         eps: The spacing of the narrowest float type that the function has answered in.
         batched: Whether it takes a whole batch in one call.
+        is_ours: Whether it is one of our rules, which need no copy and no check.
     """
 
     def __init__(self, function: Rule, *, kind: str = "rule") -> None:
@@ -105,17 +111,35 @@ class Caller:
             raise TypeError(f"{kind} must be a callable from {_SHAPES[kind]}, got {function!r}")
         self._kind, self._axes = kind, 2 if kind == "rule" else 1
         self.function, self.eps = function, DOUBLE
-        self._ours = kind == "rule" and is_ours(function)
+        self.is_ours = kind == "rule" and is_ours(function)
         self.batched = _is_batched(function)
 
     def __call__(self, x: Array) -> Array:
         """Return the finite answers: float64, or integers or Fractions if those came."""
+        return self._answers(x, np.ndarray.copy)
+
+    def consume(self, x: Array) -> Array:
+        """Do the same for inputs that nothing else will read, and so need no copy."""
+        return self._answers(x, np.ascontiguousarray)
+
+    def _answers(self, x: Array, hand_over: Callable[[Array], Array]) -> Array:
+        if self.is_ours and self.batched:
+            return self._invoke(x)
         if self.batched or x.ndim == self._axes:
-            return self._answer(x)
-        batch, inputs = x.shape[: -self._axes], x.reshape(-1, *x.shape[-self._axes :])
-        answers = np.array([self._answer_one(one, len(batch)) for one in inputs])
-        length = answers.shape[-1] if len(inputs) else x.shape[-1]
-        return numbers("the answers", answers).reshape(*batch, length)
+            answers = self._answer(hand_over(x))
+        else:
+            batch, inputs = x.shape[: -self._axes], x.reshape(-1, *x.shape[-self._axes :])
+            each = [self._answer_one(hand_over(one), len(batch)) for one in inputs]
+            length = len(each[0]) if each else x.shape[-1]
+            answers = numbers("the answers", np.array(each)).reshape(*batch, length)
+        if not is_finite(answers):
+            at = tuple(np.argwhere(~np.isfinite(answers))[0][:-1])
+            found = "NaN" if np.isnan(answers[at]).any() else "an infinity"
+            raise ValueError(
+                f"the {self._kind}'s output must be finite, but it returned {found} for "
+                f"{describe(x[at])}; guard its divisions, roots and exponentials"
+            )
+        return answers
 
     def _answer_one(self, x: Array, batch_axes: int) -> Array:
         try:
@@ -127,30 +151,37 @@ class Caller:
             raise
 
     def _invoke(self, x: Array) -> Any:
-        return self.function(x if self._ours else x.copy())
+        return self.function(x)
 
     def _answer(self, x: Array) -> Array:
-        value = self._invoke(x)
-        if self._ours:
-            return value
+        """Call the function, and return a copy of its answer in the right shape."""
+        value, shape = self._invoke(x), (*x.shape[: -self._axes], x.shape[-1])
+        if type(value) is np.ndarray and value.dtype == float and value.shape == shape:
+            return value.copy()  # the usual case, made quick
         if callable(value):
             raise TypeError(
                 f"the {self._kind} returned a callable, {value!r}, where numbers are needed; a "
-                "factory takes no argument, as in lambda: Momentum(0.9)"
+                "factory takes no argument, as in lambda: Momentum(0.9), and audit needs steps= "
+                "with it"
+            )
+        if (
+            isinstance(value, tuple)
+            and len(shape) == 1
+            and value
+            and np.ndim(_without_tensors(value[0]))
+        ):
+            raise ValueError(
+                f"the {self._kind} must return one vector, got a tuple of {len(value)}; drop the "
+                "extras, as in lambda g: rule(g)[0]"
             )
         self.eps = max(self.eps, epsilon(value))
         answer = to_array(f"the {self._kind}'s output", value)
-        length = answer.shape[-1] if self._kind == "map" and answer.ndim else x.shape[-1]
-        if answer.shape != (shape := (*x.shape[: -self._axes], length)):
+        if self._kind == "map" and answer.ndim:
+            shape = (*shape[:-1], answer.shape[-1])
+        if answer.shape != shape:
             raise ValueError(
                 f"the {self._kind} must return shape {shape}, got {answer.shape} "
                 f"for {describe(x)}; it should take {_SHAPES[self._kind]}"
-            )
-        if not is_finite(answer):
-            found = "NaN" if np.isnan(answer).any() else "an infinity"
-            raise ValueError(
-                f"the {self._kind}'s output must be finite, but it returned {found} for "
-                f"{describe(x)}; guard its divisions, roots and exponentials"
             )
         return answer
 
@@ -194,9 +225,10 @@ class BlackBox(Caller):
             raise ValueError(f"{error}; return one vector of shape {g.shape[-1:]}") from None
         self._calls += 1
         # Counts with at most two bits set are a sample of the calls that thins as it goes.
-        if self._calls.bit_count() <= 2 and g.size <= self._room:
-            self._room -= g.size
-            self._kept.append((g.copy(), answer.copy()))
+        if self._calls.bit_count() <= 2 and g.size and math.prod(g.shape[-2:]) <= self._room:
+            last = (-1,) * (g.ndim - 2)  # one input of a batch is enough
+            self._room -= g[last].size
+            self._kept.append((g[last].copy(), answer[last].copy()))
         return answer
 
     def _invoke(self, x: Array) -> Any:
@@ -211,12 +243,14 @@ class BlackBox(Caller):
             ) from error
 
     def attempt(self, g: Array) -> Array:
-        """Return the answer, or NaNs where a call would raise."""
+        """Return the answers, with NaNs for each input on which a call would raise."""
         try:
             return self(g)
         except ValueError as error:
             self.failure = str(error)
-            return np.full((*g.shape[:-2], g.shape[-1]), np.nan)
+        if g.ndim == 2:
+            return np.full(g.shape[-1], np.nan)
+        return np.array([self.attempt(one) for one in g])
 
     def replay(self, advice: str) -> None:
         """Repeat a sample of the calls so far, to catch a rule that has changed since."""

@@ -7,10 +7,12 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle, islice
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,11 @@ AnyRule = Callable[..., Any]
 
 _PROBE_SCALES = 1, -2, 4, -8  # growing and alternating, to show a running maximum or a sign
 _MOST_PROBES = 1000  # two products of a factory are compared for this many steps, at most
+_GENERATORS = {"Generator", "RandomState", "Random"}  # NumPy's, PyTorch's and Python's
+_DEPTH, _BREADTH = (
+    5,
+    100,
+)  # of the search for one: an object inside a closure, but no long history
 _DECLARE = (
     "give it a memory through a factory that builds it anew, as in lambda: Momentum(0.9), and "
     "noise through a second parameter named rng, with a seed"
@@ -33,6 +40,7 @@ class Recipe:
 
     Attributes:
         has_memory: Whether it came as a factory.
+        is_batched: Whether one rule takes many paths at once.
         takes_rng: Whether the rule, or the factory's product, has a parameter named ``rng``.
         needs_rng: Whether that parameter has no default.
     """
@@ -41,7 +49,8 @@ class Recipe:
         if not callable(rule):
             raise TypeError(f"rule must be a callable from (n, d) to (d,), got {rule!r}")
         self._rule, self.has_memory = rule, not is_ours(rule) and _is_factory(rule)
-        rng = _rng_parameter(self._build())
+        self._sample = self._build()
+        self.is_batched, rng = Caller(self._sample).batched, _rng_parameter(self._sample)
         self.takes_rng = rng is not None
         self.needs_rng = rng is not None and rng.default is rng.empty
 
@@ -65,6 +74,27 @@ class Recipe:
                 "the rule takes an rng, so it is random: pass a seed, as in seed=0"
             )
         return self._build()
+
+    def for_paths(self, count: int, seed: int | None) -> list[Caller]:
+        """Return a rule for each of ``count`` paths, or a single one that can serve them all.
+
+        With one ``seed``, two calls give equal generators, which differ from path to path.
+        """
+        is_random = self.takes_rng and seed is not None
+        if self.is_batched or not (self.has_memory or is_random):
+            count = 1
+        if not is_random:
+            return [Caller(self.fresh()) for _ in range(count or 1)]
+        return [Caller(self.fresh(s)) for s in np.random.SeedSequence(seed).spawn(count or 1)]
+
+    def holds_generator(self) -> bool:
+        """Tell whether a factory's rule keeps a generator, in an attribute or a closure."""
+        found = [self._sample] if self.has_memory else []
+        for _ in range(_DEPTH):
+            found = [part for whole in found for part in _parts(whole)]
+            if any(type(x).__name__ in _GENERATORS for x in found):
+                return True
+        return False
 
     def plain(self, advice: str) -> Rule:
         """Return the rule to a caller that can serve neither a memory nor noise."""
@@ -115,6 +145,14 @@ def _varied(g: Array) -> list[Array]:
     """Return the first input in a batch, and others near it: zeros alone would hide momentum."""
     first, rng = g[(0,) * (g.ndim - 2)], np.random.default_rng(0)
     return [first, *(s * (first + rng.integers(1, 10, first.shape)) for s in _PROBE_SCALES)]
+
+
+def _parts(whole: Any) -> list[Any]:
+    """Return what an object holds, without looking into modules, classes or globals."""
+    if isinstance(whole, FunctionType):
+        held = whole.__closure__, whole.__defaults__, (whole.__kwdefaults__ or {}).values()
+        return [part for parts in held for part in parts or ()]
+    return [] if isinstance(whole, ModuleType | type) else gc.get_referents(whole)[:_BREADTH]
 
 
 def _is_factory(function: AnyRule) -> bool:

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._labels import COORDINATES, labels, require_same_labels
+
 Array = NDArray[Any]
 Number = float | Fraction
 Rule = Callable[[Array], Any]
@@ -43,6 +45,9 @@ def numbers(name: str, value: Any) -> Array:
         return value
     if _is_masked(value):
         raise ValueError(f"{name} has masked entries; fill or drop them first")
+    if isinstance(value, list | tuple) and (first := labels(value, COORDINATES)) is not None:
+        for k, row in enumerate(value):
+            require_same_labels(f"{name}[0]", first, f"{name}[{k}]", labels(row, COORDINATES))
     try:
         x = np.asarray(value)
     except ValueError as error:
@@ -101,11 +106,15 @@ def points(name: str, value: Any, d: int | None = None) -> Array:
     return widened(x)
 
 
+def is_exact(kinds: set[str]) -> bool:
+    """Tell whether arrays with these kinds of dtype meet in Fractions."""
+    return "O" in kinds and "f" not in kinds
+
+
 def common(*values: Any) -> list[Array]:
     """Put checked values in one arithmetic: Fractions if some are and no float is, else floats."""
     arrays = [np.asarray(x) for x in values]
-    kinds = {x.dtype.kind for x in arrays}
-    if "O" in kinds and "f" not in kinds:
+    if is_exact({x.dtype.kind for x in arrays}):
         return [x if x.dtype == object else fractions(x) for x in arrays]
     return [x.astype(float, copy=False) for x in arrays]
 

@@ -26,8 +26,9 @@ from ._inputs import (
     require_memory,
     unit_of,
 )
+from ._labels import COORDINATES, labels, require_same_labels
 from ._precision import narrowest_eps
-from .losses import Losses, common_size, formula_of, gradient_eps
+from .losses import Losses, aggregate, common_size, formula_of, gradient_eps, points_for
 
 __all__ = ["cocoercivity_gap", "jacobian", "monotonicity_gap", "operator", "squared_expansion"]
 
@@ -54,20 +55,22 @@ class _Induced:
     """An operator that knows its rule and its losses."""
 
     def __init__(self, rule: Rule, losses: Losses) -> None:
-        self._recipe, self._losses = Recipe(rule), losses
+        self._recipe, self.losses = Recipe(rule), losses
         self._call = Caller(self._recipe.plain(NO_GEOMETRY))
         common_size(losses)
         self.batched, self._is_tested = True, is_ours(rule)
 
     def __call__(self, theta: Any) -> Array:
-        return self._call(self._losses.gradients(theta))
+        theta = points_for(self.losses, "theta", theta)
+        require_memory(theta.size * self.losses.n, "the gradients", "give theta fewer points")
+        return aggregate([self._call], self.losses, theta)
 
     @cached_property
     def eps(self) -> float:
         """The spacing of the narrowest float type inside it, which its answers do not show."""
-        n, d = self._losses.n, self._losses.d
-        eps = max(narrowest_eps(self._call, (n, d)), gradient_eps(self._losses))
-        if formula := formula_of(self._losses):
+        n, d = self.losses.n, self.losses.d
+        eps = max(narrowest_eps(self._call, (n, d)), gradient_eps(self.losses))
+        if formula := formula_of(self.losses):
             gradients = Caller(lambda theta: formula.gradients(theta).ravel(), kind="map")
             return max(eps, narrowest_eps(gradients, (d,)))
         return eps
@@ -75,9 +78,15 @@ class _Induced:
     def require_function(self, theta: Array) -> None:
         """Refuse a rule with a memory or noise; one test is enough."""
         if theta.size and not self._is_tested:
-            g = self._losses.gradients(theta[(0,) * (theta.ndim - 1)])
+            g = self.losses.gradients(theta[(0,) * (theta.ndim - 1)])
             self._recipe.require_promise(g, NO_GEOMETRY)
             self._is_tested = True
+
+
+def _points(F: Operator, name: str, value: Any, d: int | None = None) -> Array:
+    return (
+        points_for(F.losses, name, value) if isinstance(F, _Induced) else points(name, value, d)
+    )
 
 
 def _caller(F: Operator, theta: Array, kind: str) -> Caller:
@@ -88,8 +97,11 @@ def _caller(F: Operator, theta: Array, kind: str) -> Caller:
 
 def _changes(F: Operator, theta: Any, omega: Any, *scalars: Number) -> list[Array]:
     """Return the change in the point and in the operator, then the scalars, in one arithmetic."""
-    theta = points("theta", theta)
-    omega = points("omega", omega, theta.shape[-1])
+    require_same_labels(
+        "theta", labels(theta, COORDINATES), "omega", labels(omega, COORDINATES)
+    )
+    theta = _points(F, "theta", theta)
+    omega = _points(F, "omega", omega, theta.shape[-1])
     if object in (theta.dtype, omega.dtype):  # else integers stay, to meet exact losses
         theta, omega = common(theta, omega)
     call = _caller(F, theta, "operator")
@@ -165,7 +177,7 @@ def jacobian(F: Operator, theta: Any, *, step: Number = 1e-6) -> Array:
         array([[1., 2.],
                [3., 4.]])
     """
-    theta = points("theta", theta)
+    theta = _points(F, "theta", theta)
     d = theta.shape[-1]
     require_memory(theta.size * d, "the Jacobians at theta", "pass fewer points or dimensions")
     centre, h = common(theta, positive("step", step))
@@ -193,9 +205,11 @@ def finite_differences(
     """Return the Jacobians ``(..., k, d)`` at ``theta``, and F one step ahead, ``(..., d, k)``.
 
     Nothing is checked, and F must take batches. The differences are central, or forward from
-    ``base``, the value at ``theta``, which halves the calls.
+    ``base``, the value at ``theta``, which halves the calls. ``step`` may differ from point to
+    point.
     """
     centre, unit, h = common(theta[..., None, :], np.eye(theta.shape[-1], dtype=int), step)
+    h = h[..., None, None]
     moves = h * unit
     ahead = F(centre + moves)
     behind, width = (F(centre - moves), 2 * h) if base is None else (base[..., None, :], h)

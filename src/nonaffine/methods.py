@@ -1,7 +1,7 @@
 """Optimisers with a memory, and extragradient.
 
 An instance of each class is a rule that remembers its earlier inputs. It keeps a memory for each
-problem along the leading axes, after aggregating with ``rule``, which should have none. The class,
+problem along the leading axes, after aggregating with ``rule``, which must be plain. The class,
 or a ``partial`` of it, is a factory, as ``dynamics.coupled`` and ``audit(steps=...)`` need. A
 subclass inherits ``batched = True``, so it must take ``(..., n, d)`` too, or set that to False.
 
@@ -15,12 +15,15 @@ Example:
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
 from . import rules
 from ._calling import Caller
+from ._descent import iterates
+from ._forms import Recipe
 from ._inputs import (
     Array,
     Number,
@@ -38,11 +41,27 @@ from ._inputs import (
 
 __all__ = ["Adam", "ErrorFeedback", "HeavyBall", "extragradient"]
 
+_WRAP = "call it first in a rule of your own, and hand its output to the method as one input"
 
-def _aggregate(rule: Rule, g: Any) -> Array:
-    if (x := numbers("g", g)).ndim < 2:
-        raise ValueError(f"g must have shape (..., n, d), got {x.shape}")
-    return Caller(rule)(x)
+
+class _Memory:
+    """What the optimisers share: a plain ``rule`` that comes before the memory."""
+
+    rule: Rule
+    batched = True
+    _is_tested = False
+
+    def _aggregate(self, g: Any) -> Array:
+        if (x := numbers("g", g)).ndim < 2:
+            raise ValueError(f"g must have shape (..., n, d), got {x.shape}")
+        call = Caller(self.rule)
+        if not self._is_tested:
+            recipe = Recipe(self.rule)
+            recipe.plain(_WRAP)
+            if x.ndim > 2 and not call.batched:  # the problems would share whatever it hides
+                recipe.require_promise(x, _WRAP)
+            self._is_tested = True
+        return call(x)
 
 
 def _decay(name: str, value: Number) -> Number:
@@ -52,7 +71,7 @@ def _decay(name: str, value: Number) -> Number:
 
 
 @dataclass(kw_only=True, eq=False)
-class HeavyBall:
+class HeavyBall(_Memory):
     r"""Polyak's momentum: answer with :math:`m \leftarrow \beta m + g`. Exact for Fractions.
 
     Attributes:
@@ -65,19 +84,18 @@ class HeavyBall:
     beta: Number = 0.9
     momentum: Any = 0
     rule: Rule = rules.mean
-    batched = True
 
     def __post_init__(self) -> None:
         self.beta, self.momentum = _decay("beta", self.beta), finite("momentum", self.momentum)
 
     def __call__(self, g: Any) -> Array:
-        beta, momentum, gradient = common(self.beta, self.momentum, _aggregate(self.rule, g))
+        beta, momentum, gradient = common(self.beta, self.momentum, self._aggregate(g))
         self.momentum = beta * momentum + gradient
         return self.momentum.copy()
 
 
 @dataclass(kw_only=True, eq=False)
-class Adam:
+class Adam(_Memory):
     r"""Adam or AMSGrad: answer with :math:`m / (\sqrt v + \varepsilon)`, in floats; 0/0 is 0.
 
     Attributes:
@@ -103,14 +121,13 @@ class Adam:
     momentum: Any = field(default=0, init=False)
     scale: Any = field(default=0, init=False)
     largest_scale: Any = field(default=0, init=False)
-    batched = True
 
     def __post_init__(self) -> None:
         self.beta1, self.beta2 = _decay("beta1", self.beta1), _decay("beta2", self.beta2)
         self.eps = non_negative("eps", self.eps)
 
     def __call__(self, g: Any) -> Array:
-        gradient = _aggregate(self.rule, g).astype(float)
+        gradient = self._aggregate(g).astype(float)
         beta1, beta2 = float(self.beta1), float(self.beta2)
         self.steps += 1
         self.momentum = beta1 * self.momentum + (1 - beta1) * gradient
@@ -125,7 +142,7 @@ class Adam:
 
 
 @dataclass(kw_only=True, eq=False)
-class ErrorFeedback:
+class ErrorFeedback(_Memory):
     """Compress the gradient plus what earlier steps discarded. Exact for Fractions.
 
     The error is kept in the gradient's units, which is the usual method at a constant step size.
@@ -139,10 +156,9 @@ class ErrorFeedback:
     compress: Callable[[Array], Any] | None = None
     rule: Rule = rules.mean
     error: Any = field(default=0, init=False)
-    batched = True
 
     def __call__(self, g: Any) -> Array:
-        wanted = np.add(*common(self.error, _aggregate(self.rule, g)))
+        wanted = np.add(*common(self.error, self._aggregate(g)))
         if self.compress is None:
             sent = np.sign(wanted) * abs(wanted).sum(axis=-1, keepdims=True) / wanted.shape[-1]
         else:
@@ -176,16 +192,15 @@ def extragradient(
     call, gamma = Caller(F, kind="operator"), non_negative("gamma", gamma)
     look_ahead = step_sizes("alpha", gamma if alpha is None else alpha)
     theta, look_ahead, size = common(points("start", start), look_ahead, gamma)
-    run = [np.broadcast_arrays(theta, look_ahead)[0]]
-    require_memory((integer("steps", steps) + 1) * run[0].size, f"steps={steps}", "take fewer")
+    theta = np.broadcast_arrays(theta, look_ahead)[0]
+    require_memory((integer("steps", steps) + 1) * theta.size, f"steps={steps}", "take fewer")
 
-    @np.errstate(over="ignore", invalid="ignore")
-    def moved(rate: Array, at: Array) -> Array:
-        origin, rate, move = common(run[-1], rate, call(at))
-        if not is_finite(result := origin - rate * move):
-            raise ValueError(f"the run is not finite at step {len(run)}: use a smaller gamma")
-        return result
+    def ahead(point: Array) -> Array:
+        point, rate, move = common(point, look_ahead, call(point))
+        return call(there) if is_finite(there := point - rate * move) else there
 
-    for _ in range(steps):
-        run.append(moved(size, at=moved(look_ahead, at=run[-1])))
-    return np.array(common(*run))
+    run = np.zeros((steps + 1, *theta.shape), theta.dtype)
+    for t, now in enumerate(chain([theta], iterates(ahead, theta, repeat(size, steps)))):
+        run = run.astype(now.dtype, copy=False)  # an exact run turns to floats with F
+        run[t] = now
+    return run

@@ -21,6 +21,7 @@ from ._inputs import (
     require_memory,
     unit_of,
 )
+from ._labels import COORDINATES, labels, require_same_labels
 from ._precision import narrowest_eps
 from .geometry import NO_GEOMETRY, monotonicity_gap, operator
 from .losses import Quadratics
@@ -94,6 +95,9 @@ def construct(
         >>> construct(rules.mean, [[0, 0], [10, 0], [-10, 0]], [3, 4]) is None
         True
     """
+    require_same_labels(
+        "inputs", labels(inputs, COORDINATES), "moved", labels(moved, COORDINATES)
+    )
     before, u = common(finite("inputs", inputs), finite("moved", moved))
     if before.ndim != 2 or u.shape != before.shape[1:]:
         raise ValueError(

@@ -81,7 +81,10 @@ def test_a_visit_to_the_edge_between_kept_steps_is_noticed():
         ({"batch": 5}, "batch must be at most"),
         ({"second": location(0, 0)}, "neighbour must have n=4"),
         ({"first": losses.LeastSquares([[1, 2]], [0])}, "d=1"),
-        ({"first": location(*range(40)), "batch": 5}, "over 5000 minibatches"),
+        (
+            {"first": location(*range(40)), "second": location(*range(40)), "batch": 5},
+            "over 5000 minibatches",
+        ),
     ],
 )
 def test_refusals(changes, message):

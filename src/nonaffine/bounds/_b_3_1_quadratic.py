@@ -13,7 +13,7 @@ from .._inputs import (
     require_memory,
 )
 from .._sampling import minibatches, variance_share
-from ..losses import LeastSquares
+from ..losses import LeastSquares, points_for
 from ._shared import (
     plain_arguments,
     share_reached,
@@ -83,7 +83,8 @@ def least_squares_w1(
             "eta is too large, or the features leave a direction unseen"
         )
     gap = 2 * eta * (np.r_[x, x_hat] ** 2).sum(axis=1).max() / losses.n
-    kappa = 1 + max(math.hypot(*one_point(start, losses.d)), push / (1 - rho_hat))
+    theta = one_point(points_for(losses, "start", start), losses.d)
+    kappa = 1 + max(math.hypot(*theta), push / (1 - rho_hat))
     return float(gap * kappa * share_reached(1 - rho, steps) / (1 - rho))
 
 
@@ -110,17 +111,17 @@ def _contraction_and_push(
         push = (q.mean(axis=0) ** 2 + c * q.var(axis=0)).sum()
         return math.sqrt(np.linalg.norm(square, 2)), eta * math.sqrt(push)
 
-    kinds, counts = np.unique(x, axis=0, return_counts=True)
-    if math.comb(len(kinds) + b - 1, b) * b * (losses.d + 1) ** 2 > _MOST_ENTRIES and b < n:
-        raise ValueError(
-            f"batch={b} of {len(kinds)} distinct samples gives too many minibatches to list: "
-            "mean_square=True has a closed form"
-        )
     if b == n:
         batches, chances = x[None], np.ones(1)
     else:
-        picks, weights = zip(*minibatches(counts.tolist(), b), strict=True)
-        batches, chances = kinds[np.array(picks)], np.array(weights)
+        distinct, kinds = np.unique(x, axis=0, return_inverse=True)
+        most = _MOST_ENTRIES // (b * (losses.d + 1) ** 2)
+        if not (listed := minibatches(np.sort(kinds.ravel()).tolist(), b, most=most)):
+            raise ValueError(
+                f"batch={b} of {len(distinct)} distinct samples gives too many minibatches to "
+                "list: mean_square=True has a closed form"
+            )
+        batches, chances = distinct[listed[0]], listed[1]
     moments = eta * batches[..., :-1].mT @ batches / b  # the columns of ηH/b, then ηq/b
     norms = abs(1 - np.linalg.eigvalsh(moments[..., :-1])).max(axis=-1)
     return float(chances @ norms), float(chances @ np.linalg.norm(moments[..., -1], axis=-1))

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.linalg import norm
 
 from .. import rules
-from .._calling import SINGLE, is_factory
+from .._calling import SINGLE
+from .._forms import Recipe
 from .._inputs import Array, Progress, Rule, integer, positive, progress_bar
 from ..losses import Losses, common_size
 from ._curvature import default_step
 from ._data import Data
-from ._field import Field
+from ._operator import RuleOnData
 from ._result import Diagnosis, Violation
 from ._runs import equilibria, run
 from ._violation import largest, search
@@ -53,7 +54,7 @@ def diagnose(
     loss give each client the same weight, however many samples it holds.
 
     Args:
-        rule: Any deterministic callable from shape ``(n, d)`` to shape ``(d,)``.
+        rule: A plain rule: a callable from ``(n, d)`` to ``(d,)`` with no memory and no noise.
         losses: ``LeastSquares``, ``Logistic``, ``Quadratics`` or a ``Formula`` with its
             ``smoothness``, alone or split into ``Clients``. Standardise the features, or runs
             will be slow.
@@ -63,12 +64,12 @@ def diagnose(
         gamma: The step size; ``1 / losses.smoothness`` unless given. On more than 100 ungrouped
             samples of a linear model, their average smoothness stands in for the largest.
         seed: Fixes the starts and the swaps.
-        progress: A wrapper for a range of steps, as in ``progress=tqdm``. It is used for the
-            mean and then for the rule, and is left early once every run has ended.
+        progress: A wrapper for each long loop, as in ``progress=tqdm``: the mean's steps, the
+            rule's steps, and the search. It is left early once every run has ended.
 
     Raises:
-        ValueError: If the rule raises, is random or stateful, or returns NaN or the wrong
-            shape; if the losses are not convex; if d is over 200; or if samples × d,
+        ValueError: If the rule raises, is random or stateful, has the wrong sign, or returns NaN
+            or the wrong shape; if the losses are not convex; if d is over 200; or if samples × d,
             clients × d² or (starts + swaps) × max(d, clients) is over 10 million.
 
     Example:
@@ -78,15 +79,14 @@ def diagnose(
         (None, array([[1.]]), 2.0)
     """
     _, d = common_size(losses)
-    if is_factory(rule):
-        raise ValueError("rule must have no memory, got a factory; dynamics.coupled takes one")
+    rule = Recipe(rule).plain("dynamics.descend and dynamics.coupled run such a rule")
     starts, swaps = integer("starts", starts, least=1), integer("swaps", swaps)
     steps, rng = integer("steps", steps, least=1), np.random.default_rng(integer("seed", seed))
     progress, data = progress_bar(progress), Data(losses, starts, swaps, rng)
     gamma = float(default_step(losses) if gamma is None else positive("gamma", gamma))
     if gamma * data.L > _MAX_STEP:
         raise ValueError(f"gamma must be at most 1e6 / L, with L = {data.L:.3g}; got {gamma}")
-    mean, F = Field(rules.mean, data, gamma), Field(rule, data, gamma)
+    mean, F = RuleOnData(rules.mean, data, gamma), RuleOnData(rule, data, gamma)
 
     # The mean runs from the origin, once on each version of the data.
     versions = np.arange(len(data.swaps))
@@ -99,13 +99,19 @@ def diagnose(
     points[0] = 0
     every_version = np.r_[np.zeros(starts, dtype=int), versions[1:]]
     ends, outcomes, path = run(F, np.r_[points, origins[1:]], every_version, steps, progress)
+    if {"diverged", "unsettled"} & set(outcomes) and F.points_uphill():
+        raise ValueError(
+            "the rule has the wrong sign: when all gradients move one way, its output moves the "
+            "opposite way, so runs go uphill at any gamma. Return the gradient to subtract, not "
+            "the update to add"
+        )
     if outcomes[0] == "unsettled" and mean.is_linear and not F.is_linear:
         mean.is_linear = False  # or the mean's head start would pass for the rule's bias
         mean_ends, mean_outcomes, _ = run(mean, origins, versions, steps, progress)
 
     zeros, outcomes[:starts] = equilibria(F, ends[:starts], outcomes[:starts])
     bounded = np.flatnonzero(outcomes[:starts] != "diverged")
-    found = [search(F, x[bounded] if t else points) for t, x in path.items()]
+    found = search(F, [x[bounded] if t else points for t, x in path.items()], progress)
     F.require_repeatable()
     *loss, mean_loss = _average_losses(data, [*ends[:starts], mean_ends[0]])
     behind_shifts = [outcomes[0], *outcomes[starts:], *mean_outcomes]
@@ -137,8 +143,15 @@ def _average_losses(data: Data, points: list[Array]) -> list[float]:
     return [float(data.losses.values(x).mean()) for x in points]
 
 
-def _notes(F: Field, outcomes: Array, mean_end: Array, mean_outcome: str) -> tuple[str, ...]:
+def _notes(
+    F: RuleOnData, outcomes: Array, mean_end: Array, mean_outcome: str
+) -> tuple[str, ...]:
     data, notes = F.data, []
+    if data.left_out:
+        notes.append(
+            f"{data.left_out:,} of the {data.samples.n:,} samples belong to no client, and are"
+            " left out; pandas' groupby drops the rows whose key is blank"
+        )
     if data.formula:
         notes.append(f"convexity and smoothness={data.L:.3g} are taken on trust")
     if F.eps > SINGLE and "flat" in outcomes:

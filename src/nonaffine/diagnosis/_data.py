@@ -21,6 +21,7 @@ class Data:
 
     Attributes:
         swaps: For each version, ``(i, j)``: sample i is replaced by sample j.
+        left_out: How many samples no client holds.
         unit: A typical distance from the origin to a loss's minimiser.
         entries_per_point: How many numbers the gradients at one point take to compute.
     """
@@ -61,7 +62,9 @@ class Data:
         for length, (point, step) in zip(_SPOT_CHECKS, pairs, strict=True):
             concavity(losses, point + length * step, point)
 
-        self.swaps = np.r_[[[0, 0]], _draw_swaps(np.unique(held), swaps, rng)]
+        distinct = np.flatnonzero(np.bincount(held))
+        self.left_out = self.samples.n - len(distinct)
+        self.swaps = np.r_[[[0, 0]], _draw_swaps(distinct, swaps, rng)]
         self._weights = np.transpose([_weight(self.swaps[:, 0], rows) for rows in self.groups])
         self.is_quadratic = isinstance(self.samples, LeastSquares | Quadratics)
         self._hessians, self.entries_per_point = None, n * d

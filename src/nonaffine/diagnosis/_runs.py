@@ -1,11 +1,15 @@
 """Run gradient descent from many points at once, and tell how each run ends."""
 
+from collections.abc import Iterator
+from itertools import repeat
+
 import numpy as np
 from numpy.linalg import norm
 
 from .._calling import SINGLE
+from .._descent import iterates
 from .._inputs import Array, Progress
-from ._field import Field
+from ._operator import RuleOnData
 
 # Distances, in units of the length scale.
 _NEAR = 1e-3  # plain steps must come this close to a zero before Newton's method may finish
@@ -22,14 +26,19 @@ _BETWEEN = 0.618  # not 1/2, where a symmetric problem has a zero of its own
 
 
 def run(
-    F: Field, starts: Array, versions: Array, steps: int, progress: Progress
+    F: RuleOnData, starts: Array, versions: Array, steps: int, progress: Progress
 ) -> tuple[Array, Array, dict[int, Array]]:
     """Return each run's end and outcome, and the iterates at steps 0, 1, 2, 4, ..."""
     ends, outcomes = starts.copy(), np.full(len(starts), "unsettled", dtype=object)
-    theta, live, path = starts, np.arange(len(starts)), {0: starts}
+    live, path = np.arange(len(starts)), {0: starts}
     far = _FAR * F.data.length_scale(starts).max()
+
+    def descent(theta: Array, versions: Array) -> Iterator[Array]:
+        return iterates(lambda x: F(x, versions), theta, repeat(F.gamma))
+
+    later = descent(starts, versions)
     for t in progress(range(1, steps + 1)):
-        theta = theta - F.gamma * F(theta, versions[live])
+        theta = next(later)
         is_recorded = t.bit_count() == 1 or t == steps
         if not (is_recorded or t % _LOOK_EVERY == 0 or abs(theta).max() > far):
             continue
@@ -41,7 +50,7 @@ def run(
             elif t == steps or (t >= _FIRST_LOOK and (slow or F.is_linear)):
                 ends[k], outcomes[k] = _settle(F, point, versions[k])
         live = np.flatnonzero(outcomes == "unsettled")
-        theta = ends[live]
+        later = descent(ends[live], versions[live])
         if is_recorded or not live.size:
             path[t] = ends.copy()
         if not live.size:
@@ -49,7 +58,7 @@ def run(
     return ends, outcomes, path
 
 
-def _settle(F: Field, theta: Array, version: int) -> tuple[Array, str]:
+def _settle(F: RuleOnData, theta: Array, version: int) -> tuple[Array, str]:
     """Find the zero that a run has all but reached; otherwise leave the run where it is."""
     point, value, scale = theta, F(theta, version), F.data.length_scale(theta)
     reach = np.inf if F.is_linear else _NEAR * scale
@@ -78,7 +87,7 @@ def _settle(F: Field, theta: Array, version: int) -> tuple[Array, str]:
 
 
 def _contracts_to_zero(
-    F: Field, version: int, J: Array, theta: Array, zero: Array, error: float
+    F: RuleOnData, version: int, J: Array, theta: Array, zero: Array, error: float
 ) -> bool:
     """Tell whether ``zero`` attracts, and F is all but linear on the way from ``theta``."""
     leap = np.eye(len(J)) - F.gamma * J
@@ -95,7 +104,7 @@ def _contracts_to_zero(
     return bool(np.all(nonlinear <= allowed))
 
 
-def equilibria(F: Field, ends: Array, outcomes: Array) -> tuple[Array, Array]:
+def equilibria(F: RuleOnData, ends: Array, outcomes: Array) -> tuple[Array, Array]:
     """Return the distinct ends of the converged runs, and the outcomes, corrected.
 
     Two ends with a zero between them are one equilibrium if close, and else on a flat set.

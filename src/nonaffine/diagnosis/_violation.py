@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.linalg import norm
 
-from .._inputs import Array
+from .._inputs import Array, Progress
 from ._curvature import concavity
-from ._field import Field
+from ._operator import RuleOnData
 from ._result import Violation
 
 # In units of the length scale.
@@ -17,17 +17,20 @@ _PAIR_LENGTHS = np.geomspace(2e-4, 0.2, 4)  # short pairs avoid kinks, long ones
 _SIZE_DIGITS = 7  # sizes that agree this far are tied, so that every CPU picks the same pair
 
 
-def search(F: Field, points: Array) -> Violation | None:
-    """Return the largest confirmed violation around these points."""
-    proposals = ((point, _propose(F, point)) for point in points)
-    return largest(_confirm(F, point, moves) for point, moves in proposals if len(moves))
+def search(F: RuleOnData, stages: list[Array], progress: Progress) -> list[Violation | None]:
+    """Return the largest confirmed violation around the points of each stage of the runs."""
+    found: list[list[Violation | None]] = [[] for _ in stages]
+    for k, point in progress([(k, point) for k, stage in enumerate(stages) for point in stage]):
+        if len(moves := _propose(F, point)):
+            found[k].append(_confirm(F, point, moves))
+    return [largest(each) for each in found]
 
 
 def largest(found: Iterable[Violation | None]) -> Violation | None:
     return max(filter(None, found), key=lambda v: round(v.size, _SIZE_DIGITS), default=None)
 
 
-def _propose(F: Field, point: Array) -> Array:
+def _propose(F: RuleOnData, point: Array) -> Array:
     """Return moves along the direction in which the operator falls most, if it falls."""
     scale, moves = F.data.length_scale(point), []
     for step in (F.difference_step, _LONG_STEP):
@@ -40,7 +43,7 @@ def _propose(F: Field, point: Array) -> Array:
     return np.array(moves)
 
 
-def _confirm(F: Field, omega: Array, moves: Array) -> Violation | None:
+def _confirm(F: RuleOnData, omega: Array, moves: Array) -> Violation | None:
     """Return the worst move whose gap is beyond the rounding in the rule and in the losses."""
     thetas = omega + moves
     moves = thetas - omega  # as rounded

@@ -1,8 +1,8 @@
 """Wasserstein distances: exact, or a lower and an upper end. And the error of a sampled mean."""
 
-from .._sampling import SampleMean, sample_mean
 from ._bracket import Bracket, bracket
 from ._grid import GridLaws, grid_kernel, grid_laws
+from ._mean import SampleMean, sample_mean
 from ._moments import moment_bracket
 
 __all__ = [

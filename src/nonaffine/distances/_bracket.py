@@ -1,12 +1,12 @@
 """A lower and an upper end for the Wasserstein distance between two chains."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
-from .._inputs import Array, common, finite, positive
+from .._inputs import Array, common, finite, numbers, positive, unit_of
 from ..dynamics import Coupled
 
 _ENOUGH = 100  # effective paths; the chapter on measuring shows the coverage on either side
@@ -62,7 +62,7 @@ def bracket(run: Coupled, *, confidence: float = 0.999) -> Bracket:
 
     Raises:
         ValueError: If too few paths carry the distance. The message says how many to run. Also
-            if a sampler gave the paths the same draws, or repeated them in a pattern.
+            if a sampler or a factory gave the paths the same draws.
 
     Example:
         Here the distance after 20 steps is 0.1, to six digits.
@@ -88,42 +88,61 @@ def bracket(run: Coupled, *, confidence: float = 0.999) -> Bracket:
         )
     if not run.independent:
         raise ValueError(
-            "the paths are not independent draws: the sampler passed as batch repeated its "
-            "minibatches across them. It must draw for each path, and return shape (paths, b)"
+            "the paths are not independent draws. Either the sampler passed as batch repeated its "
+            "minibatches, and must return shape (paths, b); or a factory gives every path the same "
+            "noise, which must come from a parameter named rng. If nothing is random, pass a "
+            "single start"
         )
     shape = len(run.times), -1, run.first.shape[-1]
-    both = common(finite("run", run.first), finite("run", run.second))
-    first, second = (x.reshape(shape) for x in both)
-    change = (first - second).astype(float)
-    unit = abs(change).max(axis=(1, 2))  # so that no power overflows or underflows
-    apart = np.linalg.norm(change / np.where(unit > 0, unit, 1)[:, None, None], axis=-1)
-    if not run.random and all((x == x[:, :1]).all() for x in (first, second)):
-        exact = unit * apart[:, 0]
-        return Bracket(run.times, exact, exact, exact, exact, 1.0)
+    first, second = (numbers("run", x).reshape(shape) for x in (run.first, run.second))
+    pairs = list(zip(first, second, strict=True))
+    if not run.random and all((x == x[:1]).all() for pair in pairs for x in pair):
+        exact = replace(
+            run, first=finite("run", first[:, 0]), second=finite("run", second[:, 0])
+        )
+        distance = exact.distance
+        return Bracket(run.times, distance, distance, distance, distance, 1.0)
 
-    effective = _require_paths(run, apart)
-    paths = apart.shape[1]
-    order = np.arange(paths) if run.shuffled else np.random.default_rng(0).permutation(paths)
-    tail, ends = (1 - confidence) / 2, np.zeros((4, len(run.times)))
-    for t in np.flatnonzero(unit):
-        gains = _held_out(first[t, order], second[t, order], unit[t])
-        # The refusal was closest at this time or at the one with the fewest effective paths.
-        tests = [(effective[s], apart[s, order]) for s in (t, effective.argmin())]
-        upper = _limit(apart[t, order], tail, tests)
-        lower = np.clip(-_limit(-gains, tail, tests), 0, upper)
-        ends[:, t] = lower, upper, max(gains.mean(), 0), apart[t].mean()
-    lower, upper, below, above = unit * ends
-    return Bracket(run.times, lower, upper, below, above, confidence)
-
-
-def _require_paths(run: Coupled, apart: Array) -> Array:
-    """Return the effective paths at each time, or refuse a run in which a few carry the mean."""
-    paths = apart.shape[1]
-    effective = apart.sum(axis=1) ** 2 / np.maximum((apart**2).sum(axis=1), 1)
+    # One time after another, so that nothing as large as the run is held beside it.
+    paths = first.shape[1]
+    effective = np.array([_effective_paths(_apart(*pair)[0]) for pair in pairs])
     effective[run.times == 0] = np.inf
+    _require_paths(run, effective, paths)
+    order = slice(None) if run.shuffled else np.random.default_rng(0).permutation(paths)
+    # The refusal was closest at the time in hand, or at the one with the fewest effective paths.
+    weakest = effective.min(), _apart(*pairs[effective.argmin()])[0][order]
+    tail, ends = (1 - confidence) / 2, np.zeros((4, len(run.times)))
+    for t, pair in enumerate(pairs):
+        one, other = common(*(x[order] for x in pair))
+        apart, unit = _apart(one, other)
+        if apart.any():
+            gains, tests = _held_out(one, other, unit), [(effective[t], apart), weakest]
+            upper = _limit(apart, tail, tests)
+            lower = np.clip(-_limit(-gains, tail, tests), 0, upper)
+            ends[:, t] = unit * np.array([lower, upper, max(gains.mean(), 0), apart.mean()])
+    least, most, below, above = ends
+    return Bracket(run.times, least, most, below, above, confidence)
+
+
+def _apart(first: Array, second: Array) -> tuple[Array, float]:
+    """Return the paths' distances at one time, in a unit that keeps their powers in range."""
+    change = np.subtract(*common(finite("run", first), finite("run", second))).astype(float)
+    unit = float(unit_of(change.ravel()).item())
+    change /= unit
+    return np.sqrt(np.einsum("ij,ij->i", change, change)), unit
+
+
+def _effective_paths(apart: Array) -> float:
+    """Count them in units of the longest, so that equal distances give a whole number."""
+    shares = apart / (apart.max() or 1)
+    return float(shares.sum() ** 2 / max(shares @ shares, 1))
+
+
+def _require_paths(run: Coupled, effective: Array, paths: int) -> None:
+    """Refuse a run in which, at some time, a few paths carry the mean."""
     t = int(effective.argmin())
     if effective[t] >= _ENOUGH:
-        return effective
+        return
     needed = _HEADROOM * _ENOUGH * paths / max(effective[t], 1)
     if effective[t] < _TOO_FEW:  # count on the last step alone
         needed = max(needed, _HEADROOM * _ENOUGH / run.share)

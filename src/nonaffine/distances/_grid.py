@@ -1,7 +1,5 @@
 """The laws of the noisy chain in one dimension, computed on a grid with no sampling."""
 
-import math
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import length_hint
@@ -9,17 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._calling import Caller
-from .._inputs import Array, Rule, batch_size, finite, integer, points, positive, require_memory
-from .._sampling import minibatches
-from .._state import require_function
+from .._inputs import Array, Rule, integer, points, require_memory
 from ..losses import Losses, common_size
+from ._kernel import SLACK, GridChain
+from ._powers import evolve
 
-_MATRICES = 6  # the two kernels, and the work of building or squaring one
-_MOST_BATCHES = 5000  # each costs a pass over the kernel
-_SLACK = 1e-6  # of the spacing, for the rounding in np.linspace
 _NEGLIGIBLE = 1e-100  # a smaller chance becomes 0, because subnormal numbers are slow
-_LOG_FLOOR = -300  # of a Gaussian's tail, for the same reason
 _EDGE_MASS = 1e-9  # the chance of leaving the grid that a result may ignore
 
 
@@ -60,28 +53,8 @@ def grid_kernel(
     Row i mixes one Gaussian for each possible minibatch, and is scaled to sum to 1, so it is
     wrong where a step can leave the grid. :func:`grid_laws` has the arguments, and guards that.
     """
-    call, (n, d) = Caller(rule), common_size(losses)
-    width = float(positive("gamma", gamma) * positive("noise", noise))
-    x = finite("grid", grid).astype(float)
-    if d != 1:
-        raise ValueError(f"losses must have d=1 to fit on a grid, got d={d}")
-    h = np.diff(x) if x.ndim == 1 and x.size > 2 else np.zeros(1)
-    if h[0] <= 0 or np.ptp(h) > _SLACK * h[0]:
-        raise ValueError("grid must rise in equal steps, as from np.linspace(-8, 8, 321)")
-    if h[0] > (1 + _SLACK) * width / 2:
-        raise ValueError(
-            f"grid is too coarse for the noise: its spacing is {h[0]:.3g}, "
-            f"and must be at most gamma * noise / 2 = {width / 2:.3g}"
-        )
-    entries = x.size * max(_MATRICES * x.size, n)
-    require_memory(entries, f"a grid of {x.size:,} points", "use a coarser or narrower grid")
-    kernel = np.zeros((x.size, x.size))
-    for chance, stack in _batches(finite("the gradients", losses.gradients(x[:, None])), batch):
-        require_function(rule, stack, "a grid follows a rule with no memory and no noise")
-        centre = np.clip(x[:, None] - float(gamma) * call(stack).astype(float), x[0], x[-1])
-        bump = np.exp(np.maximum(-(((x - centre) / width) ** 2) / 2, _LOG_FLOOR))
-        kernel += chance * bump / bump.sum(axis=1, keepdims=True)
-    return kernel
+    chain = GridChain(rule, losses, grid, gamma, noise, batch)
+    return chain.from_points(chain.x)
 
 
 def grid_laws(
@@ -98,10 +71,12 @@ def grid_laws(
 ) -> GridLaws:
     """Return the laws of the two runs of ``dynamics.coupled``, for d = 1.
 
-    The transition matrix is squared repeatedly, so step 2²² costs 22 products.
+    The transition matrix is squared repeatedly, so step 2²² costs 22 products. For a smooth rule
+    the grid leaves almost no error. Where a rule jumps or bends, it is integrated between the
+    points, and the error falls as the square of their spacing.
 
     Args:
-        rule: Any rule with no memory and no noise of its own.
+        rule: A plain rule: one with no memory and no noise of its own.
         losses: The first data set.
         neighbour: The second.
         start: The common start, shape ``(1,)``: a point of the grid.
@@ -123,48 +98,38 @@ def grid_laws(
         >>> grid_laws(rules.mean, data, data.replace(0, target=1), [0], **run).distance.round(6)
         array([0.25, 0.5 ])
     """
-    both = (losses, neighbour)
-    kernels = [grid_kernel(rule, f, grid, gamma=gamma, noise=noise, batch=batch) for f in both]
-    common_size(*both)
-    x, theta = np.array(grid, dtype=float), points("start", start, 1).astype(float)
-    at = abs(x - theta.sum()) < _SLACK * (x[1] - x[0])
+    common_size(losses, neighbour)
+    chains = [GridChain(rule, f, grid, gamma, noise, batch) for f in (losses, neighbour)]
+    x, theta = chains[0].x, points("start", start, 1).astype(float)
+    at = abs(x - theta.sum()) < SLACK * (x[1] - x[0])
     if theta.size != 1 or not at.any():
         raise ValueError(f"start must be one point of the grid, got {start}")
     require_memory(2 * x.size * length_hint(keep), "the laws", "list fewer steps in keep")
     times = np.array([integer("each step in keep", t) for t in keep])
     if times.size == 0:
         raise ValueError("keep must list at least one step")
-    return GridLaws(times, x, *(_evolve(kernel, at, times) for kernel in kernels))
+    is_smooth = all(chain.is_smooth() for chain in chains)  # one method, so that errors cancel
+    return GridLaws(times, x, *(_laws(chain, is_smooth, at, times) for chain in chains))
 
 
-def _batches(g: Array, batch: int | None) -> Iterable[tuple[float, Array]]:
-    """Yield the chance and the gradients of each minibatch, taking equal samples together."""
-    n = g.shape[1]
-    batch = n if batch is None else batch_size(batch, n)
-    if batch == n:
-        yield 1.0, g.astype(float)
-        return
-    columns = Counter(column.tobytes() for column in g[..., 0].T.astype(float))
-    if math.comb(len(columns) + batch - 1, batch) > _MOST_BATCHES:
-        raise ValueError(
-            f"batch={batch} of {len(columns)} distinct samples gives over {_MOST_BATCHES} "
-            "minibatches to list: use a smaller batch, or sample with distances.bracket"
-        )
-    kinds = np.stack([np.frombuffer(column) for column in columns], axis=1)
-    for pick, chance in minibatches(list(columns.values()), batch):
-        yield chance, kinds[:, pick, None]
+def _tidy(kernel: Array) -> Array:
+    kernel[kernel < _NEGLIGIBLE] = 0
+    kernel /= kernel.sum(axis=1, keepdims=True)
+    return kernel
 
 
-def _evolve(kernel: Array, start: Array, times: Array) -> Array:
+def _laws(chain: GridChain, is_smooth: bool, start: Array, times: Array) -> Array:
     """Return the laws at ``times``. The two end points absorb, and so count every visit."""
-    kernel[[0, -1]] = np.eye(len(kernel))[[0, -1]]
+    kernel = chain.from_points(chain.x) if is_smooth else chain.from_cells()
+    kernel[[0, -1]] = 0
+    kernel[0, 0] = kernel[-1, -1] = 1
+    # The start is one point, not a cell, so the first step is taken from there.
+    is_plain = is_smooth or start[0] or start[-1]
+    first = kernel[start] if is_plain else chain.from_points(chain.x[start])
     laws = np.tile(start.astype(float), (len(times), 1))
-    for bit in range(int(times.max()).bit_length()):
-        kernel = kernel @ kernel if bit else kernel
-        kernel[kernel < _NEGLIGIBLE] = 0
-        kernel /= kernel.sum(axis=1, keepdims=True)
-        due = (times >> bit) % 2 == 1
-        laws[due] = laws[due] @ kernel
+    later = np.argsort(times)[np.count_nonzero(times == 0) :]
+    for span, states in evolve(_tidy(kernel), _tidy(first)[0], times[later] - 1, _tidy):
+        laws[later[span]] = states
     if (lost := laws[:, [0, -1]].sum(axis=1).max()) > _EDGE_MASS:
         raise ValueError(
             f"grid is too narrow: a mass of {lost:.2g} reaches its edge by step {times.max()}, "

@@ -7,8 +7,9 @@ import numpy as np
 
 from .._inputs import Array, batch_size, integer, kept_steps, non_negative, one_point
 from .._sampling import variance_share
-from ..losses import LeastSquares, Losses, Quadratics, common_size
+from ..losses import LeastSquares, Losses, Quadratics, common_size, points_for
 from ._bracket import Bracket
+from ._powers import evolve
 
 _LARGEST_D = 20  # the recursion's matrix has (2d + 1)⁴ entries
 _BLOCK = 1024  # samples whose matrices are held at once
@@ -49,7 +50,10 @@ def moment_bracket(
     if d > _LARGEST_D:
         raise ValueError(f"losses must have d <= {_LARGEST_D}, got {losses!r}")
     b = n if batch is None else batch_size(batch, n)
-    theta, size = one_point(start, d), float(non_negative("gamma", gamma))
+    theta, size = (
+        one_point(points_for(losses, "start", start), d),
+        float(non_negative("gamma", gamma)),
+    )
     times = kept_steps(keep, integer("steps", steps), entries=4)
     blocks = np.array_split(np.arange(n), -(-n // _BLOCK))
     centre = _destination(losses, blocks, theta, horizon=size * times[-1])
@@ -63,21 +67,23 @@ def moment_bracket(
         return np.block([[H, np.zeros_like(H), g], [H - H2, H2, g - g2], [constant]])
 
     mean = sum(slopes(rows).sum(axis=0) for rows in blocks) / n
-    deviations = ((slopes(rows) - mean).reshape(len(rows), -1) for rows in blocks)
-    covariance = sum(x.T @ x for x in deviations) / n
-    spread = np.reshape(covariance, (2 * d + 1,) * 4).swapaxes(1, 2).reshape(np.size(mean), -1)
     M = np.eye(2 * d + 1) - size * mean
-    step = np.kron(M, M) + variance_share(n, b) * size**2 * spread
+    step = np.kron(M, M)
+    if b < n:
+        deviations = ((slopes(rows) - mean).reshape(len(rows), -1) for rows in blocks)
+        covariance = np.reshape(sum(x.T @ x for x in deviations) / n, (2 * d + 1,) * 4)
+        step += variance_share(n, b) * size**2 * covariance.swapaxes(1, 2).reshape(step.shape)
 
     z = np.r_[theta - centre, np.zeros(d), 1]
-    second, (lower, upper) = np.outer(z, z), np.empty((2, len(times)))
-    for k, wait in enumerate(np.diff(times, prepend=0)):
-        with np.errstate(over="ignore", invalid="ignore"):
-            second = (np.linalg.matrix_power(step, wait) @ second.ravel()).reshape(M.shape)
-        if not np.isfinite(second).all():
-            raise ValueError(f"the moments overflow by step {times[k]}: use a smaller gamma")
-        lower[k] = np.linalg.norm(second[d:-1, -1])
-        upper[k] = abs(np.trace(second[d:-1, d:-1])) ** 0.5
+    lower, upper = np.empty((2, len(times)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for span, states in evolve(step.T, np.outer(z, z).ravel(), times):
+            if not (is_finite := np.isfinite(states).all(axis=1)).all():
+                late = times[span][is_finite.argmin()]
+                raise ValueError(f"the moments overflow by step {late}: use a smaller gamma")
+            second = states.reshape(-1, *M.shape)
+            lower[span] = np.linalg.norm(second[:, d:-1, -1], axis=1)
+            upper[span] = abs(np.trace(second[:, d:-1, d:-1], axis1=1, axis2=2)) ** 0.5
     return Bracket(times, lower, upper, lower, upper, 1.0)
 
 

@@ -1,29 +1,22 @@
 """Samples grouped into clients."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from .._calling import DOUBLE
-from .._inputs import Array, common, integer, numbers, require_memory
-from ._arrays import frozen, indices
+from .._inputs import Array, common
+from .._pieces import BLOCK, spans
 from ._family import Losses
 from ._formula import Formula
+from ._groups import read_groups
 from ._linear import LinearModel
 
-_BLOCK = 2**15  # predictions computed at once: few enough to stay in cache
-_PIECE = 2**10  # a larger client is cut up, so that a few dozen points still make one block
-
-
-def _group(k: int, rows: Any, n: int) -> Array:
-    name = f"groups[{k}]"
-    if (index := numbers(name, rows)).ndim != 1 or index.size == 0:
-        raise ValueError(
-            f"each client needs a list of at least one of the {n} samples, but {name} is {rows}"
-        )
-    return frozen(name, indices(name, index, n), "m")
+_LARGE_CLIENT = 2**10  # a larger one is cut up, so that a few dozen points still make one block
+_GATHERING = 6  # copying out a chosen client's samples makes it about this many times dearer
 
 
 class Clients(Losses):
@@ -31,7 +24,7 @@ class Clients(Losses):
 
     Args:
         samples: The per-sample losses.
-        groups: For each client, the indices of its samples, as from ``np.array_split``. A
+        groups: For each client, the positions of its samples, as from ``np.array_split``. A
             dict gives its values, so pandas' ``table.groupby("client").indices`` will do.
 
     Example:
@@ -45,82 +38,118 @@ class Clients(Losses):
     def __init__(self, samples: Losses, groups: Iterable[Any]) -> None:
         if not isinstance(samples, Losses) or isinstance(samples, Clients):
             raise TypeError(f"samples must be a family of per-sample losses, got {samples!r}")
-        if not isinstance(groups, Iterable):
-            raise TypeError(f"groups must list each client's sample indices, got {groups!r}")
-        self.samples = samples
-        listed = groups.values() if isinstance(groups, Mapping) else groups
-        self.groups = tuple(_group(k, rows, samples.n) for k, rows in enumerate(listed))
-        self.n, self.d = integer("the number of groups", len(self.groups), least=1), samples.d
-        self._order = np.concatenate(self.groups, dtype=int)
-        self._sizes = np.array([len(rows) for rows in self.groups])
+        self._held, self._sizes = read_groups(groups, samples.n)
+        self._firsts = np.cumsum(self._sizes) - self._sizes
+        self.samples, self.n, self.d = samples, len(self._sizes), samples.d
+        self.groups = tuple(np.split(self._held, self._firsts[1:]))
+        self._coordinates, self._largest = samples._coordinates, int(self._sizes.max())
 
     def replace(self, i: int, *args: Any, **kwargs: Any) -> Self:
         """Return the clients after ``samples.replace(i, ...)``: ``i`` counts samples."""
-        return type(self)(self.samples.replace(i, *args, **kwargs), self.groups)
+        new = copy(self)
+        vars(new)["samples"] = self.samples.replace(i, *args, **kwargs)
+        for cached in "_extremes", "_stacks":
+            vars(new).pop(cached, None)
+        return new
+
+    def __repr__(self) -> str:
+        if (held := np.count_nonzero(np.bincount(self._held))) == self.samples.n:
+            return super().__repr__()
+        return f"Clients(n={self.n}, d={self.d}, holding {held} of {self.samples.n} samples)"
 
     @property
     def smoothness(self) -> float:
         """A Lipschitz constant, L, of every client's gradient; for a formula, the one given."""
         return self.samples.smoothness if formula_of(self) else super().smoothness
 
+    def _by_size(self, clients: Array) -> Iterator[tuple[Array, Array]]:
+        """Yield the places in ``clients`` that have each size, and those clients' samples."""
+        sizes = self._sizes[clients]
+        for size in np.flatnonzero(np.bincount(sizes)):
+            places = np.flatnonzero(sizes == size)
+            yield places, self._held[self._firsts[clients[places], None] + np.arange(size)]
+
     @cached_property
     def _extremes(self) -> tuple[float, float]:
-        ranges = np.array([self.samples._curvature_range(rows[None]) for rows in self.groups])
-        return float(ranges.min()), float(ranges.max())
+        ranges = [self.samples._curvature_range(x) for _, x in self._by_size(np.arange(self.n))]
+        return float(np.min(ranges)), float(np.max(ranges))
+
+    def _curvature(self, groups: Array) -> tuple[Array, Array]:
+        lower, upper = np.empty((2, len(groups), self.d, self.d))
+        for places, rows in self._by_size(groups.ravel()):
+            lower[places], upper[places] = self.samples._curvature(rows)
+        return lower, upper
+
+    def _values(self, theta: Array) -> Array:
+        return self._average(self.samples._values(theta)[..., self._held, None])[..., 0]
+
+    def _value_cost(self) -> int:
+        return self.samples._value_cost()
+
+    def _average(self, per_sample: Array) -> Array:
+        sums = np.add.reduceat(per_sample, self._firsts, axis=-2)
+        return np.divide(*common(sums, self._sizes[:, None]))
+
+    def _gradients(self, theta: Array, rows: Array | None) -> Array:
+        if rows is not None and self._are_few(rows):
+            return self._chosen_gradients(theta, rows)
+        if isinstance(self.samples, LinearModel) and not self.samples._numbers.is_exact(theta):
+            g = self._linear_gradients(self.samples, theta)
+        else:
+            g = self._average(self.samples._gradients(theta, self._held))
+        if rows is None:
+            return g
+        axes = max(g.ndim, rows.ndim + 1)
+        return np.take_along_axis(
+            np.array(g, ndmin=axes, copy=None), np.array(rows[..., None], ndmin=axes), axis=-2
+        )
+
+    def _are_few(self, rows: Array) -> bool:
+        """Tell whether it is quicker to work on the chosen clients alone than on all."""
+        return _GATHERING * rows.shape[-1] < self.n
+
+    def _cost(self, rows: Array | None) -> int:
+        chosen = 0 if rows is None else rows.shape[-1]
+        if rows is not None and self._are_few(rows):
+            typical = np.empty((0, -(-len(self._held) // self.n)))
+            return chosen * self.samples._cost(typical)
+        if isinstance(self.samples, LinearModel):
+            return max(max(self.n, chosen) * self.d, min(self._largest, _LARGE_CLIENT))
+        return max(self.samples._cost(self._held), chosen * self.d)
+
+    def _chosen_gradients(self, theta: Array, rows: Array) -> Array:
+        """Treat each chosen client as a minibatch of its samples."""
+        theta, clients = np.broadcast_arrays(theta[..., None, :], rows[..., None])
+        points, g = theta.reshape(-1, self.d), np.empty(0)
+        for places, samples in self._by_size(clients[..., 0].ravel()):
+            mean = self.samples._mean_gradient(points[places], samples)
+            g = g if g.size else np.empty(points.shape, mean.dtype)
+            g[places] = mean
+        return g.reshape(theta.shape)
 
     @cached_property
     def _stacks(self) -> list[tuple[Array, Array, Array]]:
-        """The clients of each size, with a piece of their features and targets stacked."""
+        """The clients of each size, with a part of their features and targets stacked."""
         assert isinstance(self.samples, LinearModel)
-        x, y = self.samples.features.astype(float), self.samples.targets.astype(float)
-        stacks = []
-        for size in np.unique(self._sizes):
-            clients = np.flatnonzero(self._sizes == size)
-            rows = np.array([self.groups[k] for k in clients], dtype=int)
-            pieces = np.array_split(rows, 1 + size // _PIECE, axis=1)
-            stacks += [(clients, x[piece], y[piece, None]) for piece in pieces]
-        return stacks
-
-    def _average(self, per_sample: Array) -> Array:
-        sums = np.add.reduceat(per_sample, np.cumsum(self._sizes) - self._sizes, axis=-2)
-        return np.divide(*common(sums, self._sizes[:, None]))
+        x, y, _ = self.samples._numbers.floats
+        return [
+            (clients, x[part], y[part, None])
+            for clients, rows in self._by_size(np.arange(self.n))
+            for part in np.array_split(rows, 1 + rows.shape[1] // _LARGE_CLIENT, axis=1)
+        ]
 
     def _linear_gradients(self, model: LinearModel, theta: Array) -> Array:
         """Use two matrix products a client, and never form a sample's own gradient."""
         columns = theta.reshape(-1, self.d).T.astype(float, order="C")
-        per_point = max(self.n * self.d, min(len(self._order), _PIECE))
-        require_memory(per_point * columns.shape[1], "the clients' sums", "use fewer points")
         g = np.zeros((self.n, *columns.shape))
         for clients, x, y in self._stacks:
-            count = 1 + _BLOCK // (1 + y.shape[1] * columns.shape[1])
-            for k in range(0, len(clients), count):
-                some = slice(k, k + count)
-                g[clients[some]] += x[some].mT @ model._slope(x[some] @ columns, y[some])
+            for some in spans(len(clients), 1 + y.shape[1] * columns.shape[1], BLOCK // 2):
+                where = some if len(clients) == self.n else clients[some]  # a slice is quicker
+                g[where] += x[some].mT @ model._slope(x[some] @ columns, y[some])
         g /= self._sizes[:, None, None]
         if model.ridge:
             g += float(model.ridge) * columns
-        return g.transpose(2, 0, 1).reshape(*theta.shape[:-2], self.n, self.d)
-
-    def _gradients(self, theta: Array, rows: Any) -> Array:
-        if isinstance(self.samples, LinearModel) and not self.samples._is_exact(theta):
-            g = self._linear_gradients(self.samples, theta)
-        else:
-            g = self._average(self.samples.gradients(theta[..., 0, :], self._order))
-        if isinstance(rows, slice):
-            return g
-        axes = max(g.ndim, rows.ndim + 1)
-        return np.take_along_axis(
-            np.array(g, ndmin=axes), np.array(rows[..., None], ndmin=axes), axis=-2
-        )
-
-    def _values(self, theta: Array) -> Array:
-        values = self.samples.values(theta[..., 0, :])
-        return self._average(values[..., self._order, None])[..., 0]
-
-    def _curvature(self, groups: Array) -> tuple[Array, Array]:
-        bounds = [self.samples._curvature(self.groups[k][None]) for k in groups.ravel()]
-        lower, upper = np.concatenate(bounds, axis=1)
-        return lower, upper
+        return g.transpose(2, 0, 1).reshape(*theta.shape[:-1], self.n, self.d)
 
 
 def formula_of(losses: Losses) -> Formula | None:

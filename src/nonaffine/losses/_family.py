@@ -8,9 +8,12 @@ import numpy as np
 
 from .._inputs import (
     Array,
+    common,
     points,
     require_memory,
 )
+from .._labels import COORDINATES, labels, require_same_labels
+from .._pieces import in_pieces
 from ._arrays import indices
 
 _EIGENVALUE_ROUNDING = 1e-14  # per dimension and unit of L: a smaller curvature is a true zero
@@ -26,6 +29,7 @@ class Losses(ABC):
 
     n: int
     d: int
+    _coordinates: Any = None  # the labels of theta's entries, if the data came from pandas
 
     def gradients(self, theta: Any, index: Any = None) -> Array:
         """Return the gradients at ``theta``, shape ``(..., n, d)``.
@@ -33,20 +37,21 @@ class Losses(ABC):
         An integer ``index`` of shape ``(..., b)`` picks a minibatch for each point, and the
         result has shape ``(..., b, d)``.
         """
-        theta = points("theta", theta, self.d)[..., None, :]
-        if index is None:
-            require_memory(theta.size * self.n, "the gradients", "give theta fewer points")
-            return self._gradients(theta, slice(None))
-        rows = indices("index", index, self.n)
-        entries = max(theta.size * rows.shape[-1], rows.size * self.d)
-        require_memory(entries, "the gradients", "give theta fewer points, or shorten index")
-        return self._gradients(theta, rows)
+        theta = points_for(self, "theta", theta)
+        rows = None if index is None else indices("index", index, self.n)
+        count, cost = theta.size // self.d, self._cost(rows)
+        if rows is not None:
+            count = max(count, rows.size // rows.shape[-1])
+        require_memory(
+            count * cost, "the gradients", "give theta fewer points, or shorten index"
+        )
+        return in_pieces(lambda _, x, some: self._gradients(x, some), cost, theta, rows)
 
     def values(self, theta: Any) -> Array:
         """Return the losses at ``theta``, shape ``(..., n)``."""
-        theta = points("theta", theta, self.d)[..., None, :]
+        theta = points_for(self, "theta", theta)
         require_memory(theta.size // self.d * self.n, "the values", "give theta fewer points")
-        return self._values(theta)
+        return in_pieces(lambda _, x, __: self._values(x), self._value_cost(), theta)
 
     def hessian_bounds(self, index: Any = None) -> tuple[Array, Array]:
         """Return matrices below and above each loss's Hessian, each of shape ``(n, d, d)``.
@@ -77,7 +82,7 @@ class Losses(ABC):
         return f"{type(self).__name__}(n={self.n}, d={self.d})"
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if hasattr(self, name):
+        if hasattr(self, name) and not name.startswith("_"):
             raise AttributeError(f"losses are immutable: use replace(i, ...) to change {name}")
         super().__setattr__(name, value)
 
@@ -89,12 +94,29 @@ class Losses(ABC):
         """
 
     @abstractmethod
-    def _gradients(self, theta: Array, rows: Any) -> Array:
-        """Differentiate the chosen rows at ``theta`` of shape ``(..., 1, d)``."""
+    def _gradients(self, theta: Array, rows: Array | None) -> Array:
+        """Do the work of ``gradients``, on checked arguments."""
 
     @abstractmethod
     def _values(self, theta: Array) -> Array:
-        """Evaluate every row at ``theta`` of shape ``(..., 1, d)``."""
+        """Do the work of ``values``, on a checked argument."""
+
+    def _mean_gradient(self, theta: Array, rows: Array | None) -> Array:
+        """Average those gradients. A family may know a way that never forms them."""
+        g = self._gradients(theta, rows)
+        return np.divide(*common(g.sum(axis=-2), g.shape[-2]))
+
+    def _cost(self, rows: Array | None) -> int:
+        """Count the numbers that ``_gradients`` holds for each point."""
+        return (self.n if rows is None else rows.shape[-1]) * self.d
+
+    def _mean_cost(self, rows: Array | None) -> int:
+        """Count the same for ``_mean_gradient``."""
+        return self._cost(rows)
+
+    def _value_cost(self) -> int:
+        """Count the same for ``_values``."""
+        return self._cost(None)
 
     def _curvature(self, groups: Array) -> tuple[Array, Array]:
         """Bound the Hessian of the average loss over each row of indices in ``groups``."""
@@ -102,8 +124,10 @@ class Losses(ABC):
 
     def _curvature_range(self, groups: Array) -> tuple[float, float]:
         """Return the least and the greatest curvature of those average losses."""
-        lower, upper = map(np.linalg.eigvalsh, self._curvature(groups))
-        return float(lower.min()), float(upper.max())
+        lower, upper = self._curvature(groups)
+        least = np.linalg.eigvalsh(lower)
+        greatest = least if upper is lower else np.linalg.eigvalsh(upper)
+        return float(least.min()), float(greatest.max())
 
 
 def common_size(losses: Any, *neighbours: Any) -> tuple[int, int]:
@@ -113,4 +137,12 @@ def common_size(losses: Any, *neighbours: Any) -> tuple[int, int]:
             raise TypeError(f"{name} must be a family from nonaffine.losses, got {family!r}")
         if (family.n, family.d) != (losses.n, losses.d):
             raise ValueError(f"{name} must have n={losses.n} and d={losses.d}, got {family!r}")
+        require_same_labels("losses", losses._coordinates, name, family._coordinates)
     return losses.n, losses.d
+
+
+def points_for(losses: Losses, name: str, value: Any) -> Array:
+    """Return one checked point of the family's space, or a batch of them."""
+    if losses._coordinates is not None:
+        require_same_labels("the data", losses._coordinates, name, labels(value, COORDINATES))
+    return points(name, value, losses.d)

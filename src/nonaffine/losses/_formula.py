@@ -12,11 +12,11 @@ from .._calling import DOUBLE, epsilon, to_array
 from .._inputs import (
     Array,
     Number,
-    common,
     integer,
     non_negative,
 )
-from ._arrays import frozen, picked, replaced
+from .._labels import COORDINATES, labels
+from ._arrays import Numbers, frozen, picked, replaced
 from ._family import Losses
 
 # An entry computed alone may differ by the batch's largest answer over _MIXING, which is beyond
@@ -57,7 +57,8 @@ class Formula(Losses):
         smoothness: Number | None = None,
     ) -> None:
         self.data = frozen("data", data, "n", "k")
-        self.n = len(self.data)
+        self.n, self._numbers = len(self.data), Numbers(self.data)
+        self._columns = labels(data, COORDINATES)
         self.d = self.data.shape[1] if d is None else integer("d", d, least=1)
         self.value, self._value = value, _FormulaCaller("value", value)
         self._gradient = _FormulaCaller("gradient", gradient, self.d)
@@ -74,17 +75,24 @@ class Formula(Losses):
 
     def replace(self, i: int, sample: Any) -> Self:
         """Return the family in which row ``i`` of the data is ``sample``."""
-        data, gradient = replaced("sample", self.data, i, sample), self._gradient.formula
-        return type(self)(data, gradient, value=self.value, d=self.d, smoothness=self._L)
+        data = replaced("sample", self.data, i, sample, self._columns)
+        gradient = self._gradient.formula
+        new = type(self)(data, gradient, value=self.value, d=self.d, smoothness=self._L)
+        new._columns = self._columns
+        return new
 
-    def _gradients(self, theta: Array, rows: Any) -> Array:
-        data, theta = common(self.data, theta)
-        return self._gradient(theta, picked(data, rows))
+    def _gradients(self, theta: Array, rows: Array | None) -> Array:
+        data, theta = self._numbers.meeting(theta)
+        return self._gradient(theta[..., None, :], picked(data, rows))
+
+    def _cost(self, rows: Array | None) -> int:
+        return (self.n if rows is None else rows.shape[-1]) * max(self.d, self.data.shape[1])
 
     def _values(self, theta: Array) -> Array:
         if self.value is None:
             raise TypeError("values needs the loss itself: pass value= to Formula")
-        return self._value(*common(theta, self.data))
+        data, theta = self._numbers.meeting(theta)
+        return self._value(theta[..., None, :], data)
 
 
 class _FormulaCaller:

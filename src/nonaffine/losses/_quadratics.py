@@ -1,11 +1,13 @@
 """Quadratic losses, each with its own Hessian."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from .._inputs import Array, common
-from ._arrays import frozen, picked, replaced
+from .._labels import COORDINATES, labels, require_same_labels
+from ._arrays import Numbers, frozen, picked, replaced
 from ._family import Losses
 
 _SKEW_ULPS = 100  # a product such as A @ D @ A.T is symmetric to within this much rounding
@@ -27,7 +29,12 @@ class Quadratics(Losses):
     def __init__(self, hessians: Any, linear: Any) -> None:
         self.linear = frozen("linear", linear, "n", "d")
         self.n, self.d = self.linear.shape
+        self._coordinates = labels(linear, COORDINATES)
+        require_same_labels(
+            "linear", self._coordinates, "hessians", labels(hessians, COORDINATES)
+        )
         self.hessians = frozen("hessians", hessians, self.n, self.d, self.d)
+        self._numbers = Numbers(self.hessians, self.linear)
         (h,) = common(self.hessians)
         rounding = np.finfo(self.hessians.dtype).eps if self.hessians.dtype.kind == "f" else 0
         allowed = _SKEW_ULPS * rounding * abs(h).max(axis=(1, 2))
@@ -39,18 +46,38 @@ class Quadratics(Losses):
 
     def replace(self, i: int, hessian: Any = None, linear: Any = None) -> Self:
         """Return the family in which loss ``i`` has another Hessian, linear term or both."""
-        return type(self)(
-            replaced("hessian", self.hessians, i, hessian),
-            replaced("linear", self.linear, i, linear),
+        new = type(self)(
+            replaced("hessian", self.hessians, i, hessian, self._coordinates),
+            replaced("linear", self.linear, i, linear, self._coordinates),
         )
+        new._coordinates = self._coordinates
+        return new
 
-    def _gradients(self, theta: Array, rows: Any) -> Array:
-        h, b, theta = common(self.hessians, self.linear, theta)
-        return np.einsum("...ij,...j->...i", picked(h, rows), theta) + b[rows]
+    def _gradients(self, theta: Array, rows: Array | None) -> Array:
+        h, b, theta = self._numbers.meeting(theta)
+        if rows is None:
+            g = (theta @ h.reshape(-1, self.d).T).reshape(*theta.shape[:-1], self.n, self.d)
+        else:
+            g = np.einsum("...ij,...j->...i", picked(h, rows), theta[..., None, :])
+        g += picked(b, rows)
+        return g
+
+    def _mean_gradient(self, theta: Array, rows: Array | None) -> Array:
+        if rows is not None or self._numbers.is_exact(theta):
+            return super()._mean_gradient(theta, rows)
+        hessian, linear = self._average
+        return theta.astype(float, copy=False) @ hessian.T + linear
+
+    @cached_property
+    def _average(self) -> list[Array]:
+        return [x.mean(axis=0) for x in self._numbers.floats]
+
+    def _cost(self, rows: Array | None) -> int:
+        return self.n * self.d if rows is None else rows.shape[-1] * self.d**2
 
     def _values(self, theta: Array) -> Array:
-        g, b, theta = common(self._gradients(theta, slice(None)), self.linear, theta)
-        return ((g + b) * theta).sum(axis=-1) / 2
+        _, b, theta = self._numbers.meeting(theta)
+        return ((self._gradients(theta, None) + b) * theta[..., None, :]).sum(axis=-1) / 2
 
     def _curvature(self, groups: Array) -> tuple[Array, Array]:
         h = self.hessians[groups].astype(float).mean(axis=1)

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from .._inputs import Array
-from ._stack import spans
+from .._pieces import spans
 
 WORTHWHILE = 2**12  # fewer values than this are sorted directly
 NETWORK_INPUTS = 26  # with more inputs, sorting beats the network

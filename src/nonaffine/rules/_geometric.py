@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from .._inputs import Array
+from .._pieces import BLOCK, spans
 from ._coordinatewise import median
-from ._stack import BLOCK, EPS, checked, normalised, refuse_nan, spans, stack
+from ._stack import EPS, checked, normalised, refuse_nan, stack
 
 TOLERANCE = 16 * EPS  # on the mean of the unit vectors towards the inputs
 MAX_STEPS = 1000  # about ten suffice, unless the inputs cluster at many scales

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs import Array, common, finite, numbers
+from .._labels import COORDINATES, ROWS, labels, require_same_labels
 from ._stack import all_finite, average, checked, refuse_nan, stack
 
 
@@ -38,6 +39,8 @@ def affine(g: Any, weights: Any, *, offset: Any = 0) -> Array:
         >>> affine([[1, 2], [2, 6]], [3, 1], offset=[0, -2])
         array([ 5., 10.])
     """
+    require_same_labels("g", labels(g, ROWS), "weights", labels(weights, ROWS))
+    require_same_labels("g", labels(g, COORDINATES), "offset", labels(offset, COORDINATES))
     a, b = finite("weights", weights), finite("offset", offset)
     x, a, b = common(numbers("g", g), a, b)
     x = stack(x, exact=True)

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._inputs import Array, finite, trim_count
+from .._labels import COORDINATES, labels, require_same_labels
+from .._pieces import spans
 from ._coordinatewise import median, trimmed_mean
-from ._stack import checked, refuse_nan, spans, stack
+from ._stack import checked, refuse_nan, stack
 
 PLANE_LIMIT = 500  # inputs: one sort for each pair of them then takes a few seconds
 BALANCE = 1e-6  # how far directions may be from balanced: above float32's rounding
@@ -95,6 +97,9 @@ def projection_trimmed_mean(g: Any, f: int, *, directions: Any = None) -> Array:
     refuse_nan(x)
     n, d = x.shape[-2:]
     f = trim_count(n, f)
+    require_same_labels(
+        "g", labels(g, COORDINATES), "directions", labels(directions, COORDINATES)
+    )
     u = None if directions is None else _balanced(directions, d)
     if d == 1:
         return trimmed_mean(x, f)

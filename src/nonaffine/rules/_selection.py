@@ -8,49 +8,90 @@ from typing import Any
 import numpy as np
 
 from .._inputs import Array, integer, require_memory, trim_count
-from ._stack import BLOCK, EPS, average, checked, refuse_nan, spans, stack
+from .._pieces import BLOCK, spans
+from ._stack import EPS, average, checked, refuse_nan, stack
 
 SMEA_LIMIT = 10**9  # matrix entries over all subsets: about a minute of eigenvalues
+_SMALL, _LARGE = 2.0**-800, 2.0**800  # squares between these have lost nothing to their range
+_SHORTLIST_FROM = 2**19  # n * n * d: for less work, all the differences are quicker
+_SAMPLED_COLUMNS = 64  # enough to find an input that is no outlier
+_GRAM = 2**19  # inner products held at once
+_GRAM_ROUNDINGS = 16  # times (n + d) * EPS: covers the products, the centring, and a tie
 _SQUARE_ARRAYS = 2  # the distances between inputs, and a working copy
 
 
-def _squared_distances(x: Array, zoom: float = 1) -> Array:
+def _squared_distances(x: Array, zoom: float, chosen: Array | None = None) -> Array:
     """Return the ``(batch, n, n)`` squared distances between the inputs times ``zoom``.
 
-    They come from differences. Inner products would be faster, but cancel under an offset.
-    An infinite input is infinitely far from every input, itself included.
+    With ``chosen``, return those rows alone. They come from differences, since inner products
+    cancel under an offset. An infinite input is infinitely far from every input, itself included.
     """
     batch, n, d = x.shape
-    squares = np.zeros((batch, n, n), dtype=x.dtype)
+    squares = np.zeros((batch, n if chosen is None else len(chosen), n), dtype=x.dtype)
     for columns in spans(d, batch * n, 2 * BLOCK):
         part = x[..., columns] * zoom if zoom < 1 else np.ascontiguousarray(x[..., columns])
-        for rows in spans(n, part.size, BLOCK // 4):
-            gaps = part[:, rows, None] - part[:, None, rows.start :]
+        ends = part if chosen is None else part[:, chosen]
+        for rows in spans(ends.shape[1], part.size, BLOCK // 4):
+            others = slice(rows.start if chosen is None else 0, None)  # each pair once
+            gaps = ends[:, rows, None] - part[:, None, others]
             if zoom > 1:
                 gaps *= zoom
-            squares[:, rows, rows.start :] += np.vecdot(gaps, gaps)
-    squares = np.maximum(squares, squares.swapaxes(1, 2))
+            squares[:, rows, others] += np.vecdot(gaps, gaps)
+    if chosen is None:
+        squares = np.maximum(squares, squares.swapaxes(1, 2))
     return squares if x.dtype == object else np.fmin(squares, np.inf)  # inf - inf gave NaN
 
 
-def _select(x: Array, members: Array, score: Callable[[Array], Array]) -> Array:
-    """Average the inputs in the first row of ``members`` that has the least score."""
+def _nearest_sum(squares: Array, count: int) -> Array:
+    """Add up the distances to ``count`` neighbours. The nearest of all is the input itself."""
+    return np.sort(squares)[..., : count + 1].sum(axis=-1)
+
+
+def _shortlist(x: Array, count: int) -> Array:
+    """Return the inputs of one problem that may win Krum, judging by inner products.
+
+    Those are quick, but cancel. So they are taken about a central input, and each score gets an
+    interval that covers the worst rounding. An overflow leaves every input on the list.
+    """
+    n, d = x.shape
+    sample = x[:, :: 1 + d // _SAMPLED_COLUMNS]
+    centre = x[abs(sample - np.sort(sample, axis=0)[n // 2]).sum(axis=1).argmin()]
+    slack, lower, upper = _GRAM_ROUNDINGS * (n + d) * EPS, np.empty(n), np.empty(n)
+    for rows in spans(n, n, _GRAM):
+        gram, lengths = np.zeros((len(lower[rows]), n)), np.zeros(n)
+        for columns in spans(d, n, max(2 * BLOCK, _SAMPLED_COLUMNS * n)):
+            y = x[:, columns] - centre[columns]
+            gram += y[rows] @ y.T
+            lengths += np.vecdot(y, y)
+        for bound, factor in (lower, 1 - slack), (upper, 1 + slack):
+            squares = factor * (lengths[rows, None] + lengths) - 2 * gram
+            bound[rows] = _nearest_sum(squares, count)
+        if not lengths.max() < _LARGE:
+            return np.arange(n)
+    return np.flatnonzero(lower <= upper.min() + _SMALL)
+
+
+def _select(x: Array, members: Array, score: Callable[[Array, float], Array]) -> Array:
+    """Average the inputs in the first row of ``members`` that has the least score.
+
+    ``score`` takes problems ``(batch, n, d)``, and a factor by which to scale them first.
+    """
     refuse_nan(x)
     n, d = x.shape[-2:]
     require_memory(_SQUARE_ARRAYS * n * n, f"comparing the {n:,} inputs in g", "use fewer")
     problems, result = x.reshape(-1, n, d), np.empty((*x.shape[:-2], d), dtype=x.dtype)
     for span in spans(len(problems), max(n * d, n * n, len(members))):
         block = problems[span]
-        scores = score(_squared_distances(block))
+        scores = score(block, 1)
         least = scores.min(axis=1, keepdims=True)
         if x.dtype != object:
             # Where the winner's squares left the range of floats, look again at another scale.
             for lost, zoom in (
-                (least[:, 0] < 2.0**-800, 2.0**700),
-                (least[:, 0] > 2.0**800, 2.0**-700),
+                (least[:, 0] < _SMALL, 2.0**700),
+                (least[:, 0] > _LARGE, 2.0**-700),
             ):
                 if lost.any():
-                    scores[lost] = score(_squared_distances(block[lost], zoom))
+                    scores[lost] = score(block[lost], zoom)
             least = scores.min(axis=1, keepdims=True) * (1 + 4 * (n + d) * EPS)
         winners = members[(scores <= least).argmax(axis=1)]
         chosen = average(block[np.arange(len(block))[:, None], winners])
@@ -64,7 +105,7 @@ def krum(g: Any, f: int, *, neighbours: int | None = None) -> Array:
 
     Libraries disagree on how many neighbours count. The default is Flower's ``n - f - 2``,
     or 1 if that is less; ByzFL uses ``n - f - 1``. A tie goes to the lowest index. An
-    infinite input is never returned. Time and memory grow with ``n**2``, and ``n`` may be at
+    infinite input is never returned. Time grows with ``n**2``, and ``n`` may be at
     most 11,585.
 
     Args:
@@ -85,9 +126,16 @@ def krum(g: Any, f: int, *, neighbours: int | None = None) -> Array:
         if count >= n:
             raise ValueError(f"neighbours must be at most n - 1 = {n - 1}, got {count}")
 
-    def score(squares: Array) -> Array:
-        # The nearest is the input itself.
-        return np.sort(squares)[..., : count + 1].sum(axis=-1)
+    def score(problems: Array, zoom: float) -> Array:
+        if x.dtype == object or n * n * x.shape[-1] < _SHORTLIST_FROM:
+            return _nearest_sum(_squared_distances(problems, zoom), count)
+        scores = np.full(problems.shape[:2], np.inf)
+        for problem, found in zip(problems, scores, strict=True):
+            listed = _shortlist(problem, count)
+            for span in spans(len(listed), n, _GRAM):
+                squares = _squared_distances(problem[None], zoom, listed[span])[0]
+                found[listed[span]] = _nearest_sum(squares, count)
+        return scores
 
     return _select(x, np.arange(n)[:, None], score)
 
@@ -127,9 +175,10 @@ def smea(g: Any, f: int) -> Array:
     subsets = np.fromiter(indices, dtype=np.min_scalar_type(n)).reshape(-1, size)
     centring = np.eye(size) - 1 / size
 
-    def score(squares: Array) -> Array:
+    def score(problems: Array, zoom: float) -> Array:
         # Centring a subset's squared distances on both sides gives -2 times the Gram matrix
         # of its centred inputs, whose top eigenvalue is that of the covariance times n - f.
+        squares = _squared_distances(problems, zoom)
         scores = np.empty((len(squares), len(subsets)))
         for span in spans(len(subsets), len(squares) * size**2):
             within = squares[:, subsets[span, :, None], subsets[span, None, :]]

@@ -5,7 +5,6 @@ screening the input, and leaves the careful arithmetic to the rare input that ne
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ import numpy as np
 from .._inputs import Array, numbers
 
 EPS = 2.0**-52
-BLOCK = 2**16  # values handled at a time: half a megabyte, which stays in cache
 
 
 def stack(g: Any, *, exact: bool = False) -> Array:
@@ -82,9 +80,3 @@ def normalised(x: Array, axis: int | tuple[int, int], out: Array | None = None) 
         np.copyto(y, signs, where=signs != 0)
         return [y, top]
     return [np.divide(x, np.where(top > 0, top, 1), out=out), top]
-
-
-def spans(count: int, cost: int, budget: int = BLOCK) -> Iterator[slice]:
-    """Cut ``count`` things of ``cost`` values each into slices of about ``budget`` values."""
-    step = max(1, budget // cost)
-    return (slice(start, start + step) for start in range(0, count, step))

@@ -6,11 +6,11 @@ from numpy.linalg import norm
 from .. import rules
 from .._calling import SINGLE, BlackBox
 from .._inputs import Array, Rule
+from .._pieces import BLOCK, spans
 from .._precision import measure, working_eps
 from ..geometry import finite_differences
 from ._data import Data
 
-_BLOCK = 2**17  # entries computed at once: few enough to stay in cache
 _PROBE_SCALES = np.geomspace(1, 1e-3, 6)  # small ones too, as gradients shrink in training
 _MARGIN = 4  # an estimate of rounding is taken this many times over
 _GRADIENT_ERROR = 1e-13  # of L times the length scale: some hundred roundings in float64
@@ -18,7 +18,7 @@ _STEP_FACTOR = 8  # a difference is best near sqrt(eps); longer, it leaves room 
 _ADVICE = "switch its noise off, and build any object with a memory anew inside each call"
 
 
-class Field:
+class RuleOnData:
     """The operator of one rule, with its step size and its precision.
 
     Attributes:
@@ -57,13 +57,18 @@ class Field:
         """Raise unless the rule still answers the probes as it first did, in another order."""
         self.rule.require_repeat(self._probes[::-1], self._answers[::-1], _ADVICE)
 
+    @np.errstate(all="ignore")
+    def points_uphill(self) -> bool:
+        """Tell whether, at every probe, moving all inputs one way moves the output against it."""
+        shifts = abs(self._probes).max(axis=1, keepdims=True)
+        ahead, behind = (self.rule.attempt(self._probes + s * shifts) for s in (1, -1))
+        return bool(np.all(np.vecdot(ahead - behind, shifts[:, 0]) < 0))
+
     def __call__(self, theta: Array, version: Array | int = 0) -> Array:
         """Apply the operator to points of shape ``(..., d)``, a block at a time."""
         flat = theta.reshape(-1, theta.shape[-1])
         versions, values = np.full(len(flat), version), np.empty(flat.shape)
-        count = max(1, _BLOCK // self.data.entries_per_point)
-        for k in range(0, len(flat), count):
-            some = slice(k, k + count)
+        for some in spans(len(flat), self.data.entries_per_point, 2 * BLOCK):
             values[some] = self.rule(self.data.gradients(flat[some], versions[some]))
         return values.reshape(theta.shape)
 
