@@ -200,7 +200,7 @@ Definition controls {n d} (F : rule n d) (i : index n) : Prop :=
   forall g target, exists u, F (update g i u) = target.
 
 (** Corollary 12's "robust": a minority of the inputs cannot force an arbitrary output. We
-    take the strictest reading: whatever the other inputs are, some output is out of reach. *)
+    take a strict reading: whatever the other inputs are, some output is out of reach. *)
 Definition resists_minorities {n d} (F : rule n d) : Prop :=
   forall g (minority : list (index n)),
     (2 * length minority < n)%nat ->

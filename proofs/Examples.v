@@ -341,19 +341,31 @@ Proof.
   split.
   - intros strong. apply (theorem_22_refuted 1%nat 2%nat zero 1); [lia|lra|].
     split; intros _; [apply constant_is_affine|exact strong].
-  - apply theorem_22; [lia|lra|intros g eps ?; exists eps; auto|]. split.
+  - apply (theorem_22 1 2 (fun g => g Fin.F1) 1); [lia|lra|intros g eps ?; exists eps; auto|].
+    split.
     + exists (fun _ => 1), zero. split; intros; evaluate; lra.
     + intros constant.
       generalize (f_equal (fun v => v Fin.F1) (constant (fun _ _ => 0) (fun _ _ => 1))). lra.
 Qed.
 
-(** Theorem 38. In the counterexample, the right side of (59) is between 0.003 and 0.004, and
-    the left side is between 0.0045 and 0.0046. So a constant twice as large would cover it. *)
+(** Theorem 38. In the counterexample, (59) fails at the largest steps allowed, 1/(11t), and
+    holds at half of those. The losses wave z are (1 ± sin θ)/2, and the two data sets are data
+    and flipped. *)
 Example both_sides_of_59 :
+  let change gamma :=
+    after_sgd (CWTM 5) gamma (fun i j => wave (data i j)) (fun i j => wave (flipped i j)) zero 1
+      (fun x x' => Rabs (value (wave true) x - value (wave true) x')) in
   let bound := 2 * real_power (1 / 121) (2 / 3) * real_power 1 (1 / 3)
                / (INR 10 * real_power (sqrt (INR 11)) (2 / 3)) in
-  3 / 1000 < bound < 4 / 1000 /\ 45 / 10000 < loss_gap < 46 / 10000.
-Proof. split; [apply printed_bound_between; auto using real_power_law|apply loss_gap_between]. Qed.
+  3 / 1000 < bound < 4 / 1000 /\
+  45 / 10000 < change (fun t => / (11 * INR t)) < 46 / 10000 /\
+  0 < change (fun t => / (22 * INR t)) < 3 / 1000.
+Proof.
+  split; [apply printed_bound_between; auto using real_power_law|].
+  split; [apply loss_gap_between|]. change (0 < loss_gap (fun t => / (22 * INR t)) < 3 / 1000).
+  rewrite (one_step_gap _ (1 / 44)) by (simpl; lra).
+  generalize (sin_between (1 / 44) ltac:(lra)). split_Rabs; lra.
+Qed.
 
 (** Assumption 4.1. The map x ↦ x fails it at p = 3/2, and meets its inequality at p = 2. *)
 Example exponent_two :

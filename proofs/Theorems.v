@@ -5,8 +5,8 @@
    which you need not read. Those files are loaded but not imported, so that every name in a
    statement has the meaning that Definitions.v or Coq's own library gives it.
 
-   A name that ends in _refuted marks a refutation. There, printed is the paper's statement,
-   and the last lines say for which values it fails.
+   A name that ends in _refuted marks a refutation. There, printed is our reading of the
+   paper's statement, and the last lines say for which values it fails.
 
    The book quotes this file. A comment holds a title, the statement in words, and its scope. *)
 
@@ -68,9 +68,10 @@ Proof. apply Impossibility.cocoercive_iff_affine. Qed.
     convex losses have an equilibrium that repels an open cone. For every n and d > 1, this
     fails for the rule that clamps each coordinate of the mean to [−1, 1].
 
-    Scope: We add two things to the theorem's words. The losses are differentiable, as in
-    Definition 13 and in its proof; with kinks it is true. And the cone is not empty, as its
-    proof says. The losses need not be smooth, and the equilibrium may be anywhere. *)
+    Scope: We make two things explicit. The losses are differentiable, as in Section 1 and
+    Definition 13, and the cone is not empty, as the proof says. The losses need not be smooth,
+    and the equilibrium may be anywhere. The theorem is true if the losses may have kinks. It
+    is also true, by its printed proof, if they may depend on the start. *)
 Theorem theorem_4_refuted :
   let printed n d (F : rule n d) :=
     (1 < d)%nat ->
@@ -110,8 +111,8 @@ Proof. apply Equilibria.cone_with_kinks. Qed.
     for some convex L-smooth losses, 0 is an equilibrium that repels every start in an open
     cone beyond some distance.
 
-    Scope: That the whole cone is repelled when small moves are deflected too, as for the five
-    example rules, is not proved by machine. *)
+    Scope: The whole cone is repelled if the rule turns a move by an angle that persists as the
+    move shrinks, as the five example rules do. That is not proved by machine. *)
 Theorem theorem_4_without_tip n d (F : rule n d) g L :
   0 < L ->
   F g = zero ->
@@ -206,8 +207,8 @@ Proof. intros. now apply Stability.never_expands_iff. Qed.
 
     Scope: For every L, start and T ≥ 1, and every γ ≤ 1/L. Equal sensitivity is the paper's
     own example of "comparable". Each Stab is the worst case over all admissible losses, as in
-    the proof of Theorem 6; on particular losses the clipped mean may well be less stable. The
-    radius is tuned to ρ. Case (2) is not refuted. *)
+    the proof of Theorem 6. Read as "on some losses, after two steps or more", the corollary is
+    not refuted by this rule. The radius is tuned to ρ. Case (2) is not refuted. *)
 Theorem corollary_9_refuted L gamma start T :
   0 < L -> 0 < gamma <= 1 / L -> (0 < T)%nat ->
   let printed n d (NonAff Aff : rule n d) C rho start :=
@@ -300,7 +301,8 @@ Proof. apply TrimmedMean.separable_cocoercive. Qed.
 
     Scope: To refute both halves at once, we grant that the corollary only denies their
     conjunction. The paper may well mean d > 1, as in Theorem 1, and a notion of "robust" that
-    no constant rule meets. With both, and n ≥ 3, it is true. *)
+    no constant rule meets. With both, and n ≥ 3, it is true. Its failure for n ≤ 2, where no
+    input is a minority, is not proved by machine. *)
 Theorem corollary_12_refuted :
   let printed n d (F : rule n d) :=
     resists_minorities F ->
@@ -378,8 +380,9 @@ Proof. apply Extensions.hypomonotone_iff_affine. Qed.
     losses if and only if the rule is affine. The "if" fails for every constant rule.
 
     Scope: We grant the theorem the reading "positively affine", whose weights may be zero, and
-    a modulus m that depends on the losses. This is its only failure: see the repair. The
-    losses are defined on the whole space. *)
+    a modulus m that depends on the losses. Our losses are defined on the whole space, where
+    this is its only failure: see the repair. Definition 13 lets the paper take them on a compact
+    set, where a constant rule has the gap 0 too. *)
 Theorem theorem_22_refuted :
   let printed n d (F : rule n d) mu :=
     (1 < d)%nat -> 0 < mu -> continuous F ->
@@ -395,17 +398,26 @@ Proof. exact Extensions.constant_not_strongly_monotone. Qed.
 (** Theorem 22, as we repair it
 
     Let d > 1 and μ > 0. A continuous rule's operator is strongly monotone for every family of
-    μ-strongly convex losses if and only if the rule is positively affine and not constant.
+    μ-strongly convex losses if and only if the rule is positively affine and not constant. One
+    modulus then serves all those losses.
 
     Scope: The losses are defined on the whole space. The value μ Σαᵢ of the modulus is not
     part of the formal statement. *)
 Theorem theorem_22 n d (F : rule n d) mu :
   (1 < d)%nat -> 0 < mu -> continuous F ->
+  let repaired := positively_affine F /\ ~ (forall g h, F g = F h) in
   ((forall l : losses n d,
       (forall i, strongly_convex mu (l i)) ->
       exists m, 0 < m /\ has_modulus m (operator F l))
-   <-> positively_affine F /\ ~ (forall g h, F g = F h)).
-Proof. intros. now apply Extensions.strongly_monotone_iff_affine. Qed.
+   <-> repaired) /\
+  (repaired ->
+   exists m, 0 < m /\
+     forall l : losses n d,
+       (forall i, strongly_convex mu (l i)) -> has_modulus m (operator F l)).
+Proof.
+  intros. split; [now apply Extensions.strongly_monotone_iff_affine|].
+  now apply Extensions.one_modulus.
+Qed.
 
 
 (** Lemma 26
@@ -546,7 +558,8 @@ Proof. intros. now apply TrimmedMean.CWTM_lipschitz. Qed.
     Scope: The paper numbers its steps from t = 0, where the limit is undefined. We number them
     from 1, which only lowers the limit on each. We also grant that no loss is negative, and
     that a poisoned worker uses one point throughout, the same in both runs. The losses are
-    (1 ± sin θ)/2. The rates in m and T are not refuted, nor is the bound for a fixed ν and a
+    (1 ± sin θ)/2, with d = 1. One step is "sufficiently large" in the proof's sense, which here
+    is T ≥ 0.31. The rates in m and T are not refuted, nor is the bound for a fixed ν and a
     large n. Our repair is not proved by machine. *)
 Theorem theorem_38_refuted power :
   is_power power ->

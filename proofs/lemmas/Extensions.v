@@ -98,6 +98,21 @@ Section Rule.
     revert is_monotone error. expand. nra.
   Qed.
 
+  Lemma one_modulus mu : 0 < mu -> positively_affine F /\ ~ (forall g h, F g = F h) ->
+    exists m, 0 < m /\
+      forall l, (forall i, strongly_convex mu (l i)) -> has_modulus m (operator F l).
+  Proof.
+    intros positive [(alpha & C & nonneg & form) varies]. exists (mu * sum alpha). split.
+    - destruct (Rlt_le_dec 0 (sum alpha)); [nra|]. destruct varies. intros g h.
+      extensionality k. rewrite !form. f_equal. apply sum_ext. intros i.
+      replace (alpha i) with 0 by (generalize (term_le_sum alpha i nonneg) (nonneg i); lra). ring.
+    - intros l class x y. unfold gap, operator. rewrite (affine_dot F alpha C) by assumption.
+      replace (mu * _ * _) with (mu * norm2 (x [-] y) * sum alpha) by ring.
+      rewrite <- sum_scale. apply sum_le. intros i. rewrite Rmult_comm.
+      apply Rmult_le_compat_l; [apply nonneg|].
+      generalize (class i x y) (class i y x). expand. lra.
+  Qed.
+
   Lemma strongly_monotone_iff_affine mu : 0 < mu -> continuous F ->
     (forall l, (forall i, strongly_convex mu (l i)) ->
        exists m, 0 < m /\ has_modulus m (operator F l))
@@ -113,15 +128,7 @@ Section Rule.
         destruct (orthonormal_pair plane) as (u & _ & unit & _). generalize (bound u zero).
         unfold gap, operator. rewrite (constant _ (fun _ => grad (bowl mu) zero)).
         generalize (F (fun _ => grad (bowl mu) zero)). intros v. expand. rewrite unit. lra.
-    - intros [(alpha & C & nonneg & form) varies] l class. exists (mu * sum alpha). split.
-      + destruct (Rlt_le_dec 0 (sum alpha)); [nra|]. destruct varies. intros g h.
-        extensionality k. rewrite !form. f_equal. apply sum_ext. intros i.
-        replace (alpha i) with 0 by (generalize (term_le_sum alpha i nonneg) (nonneg i); lra). ring.
-      + intros x y. unfold gap, operator. rewrite (affine_dot F alpha C) by assumption.
-        replace (mu * _ * _) with (mu * norm2 (x [-] y) * sum alpha) by ring.
-        rewrite <- sum_scale. apply sum_le. intros i. rewrite Rmult_comm.
-        apply Rmult_le_compat_l; [apply nonneg|].
-        generalize (class i x y) (class i y x). expand. lra.
+    - intros (m & ? & bound)%(one_modulus mu positive) l class. eauto.
   Qed.
 End Rule.
 

@@ -110,24 +110,23 @@ Proof.
   repeat split; [apply Rinv_0_lt_compat|apply Rinv_le_contravar|right; field]; lra.
 Qed.
 
-Definition loss_gap : R :=
-  after_sgd (CWTM 5) schedule (fun i j => wave (data i j)) (fun i j => wave (flipped i j)) zero 1
+Definition loss_gap (gamma : nat -> R) : R :=
+  after_sgd (CWTM 5) gamma (fun i j => wave (data i j)) (fun i j => wave (flipped i j)) zero 1
     (fun x x' => Rabs (value (wave true) x - value (wave true) x')).
 
-Lemma one_step_gap : loss_gap = Rabs (sin (1 / 22)) / 10.
+Lemma one_step_gap gamma h : gamma 1%nat = 2 * h -> loss_gap gamma = Rabs (sin h) / 10.
 Proof.
-  unfold loss_gap. cbn [after_sgd].
-  replace (schedule 1) with (1 / 11) by (unfold schedule; simpl; lra).
+  intros size. unfold loss_gap. cbn [after_sgd]. rewrite size.
   assert (lands : forall (drawn : index 11 -> bool) z,
     drawn = update (fun j => negb (poisoned j)) Fin.F1 z ->
-    value (wave true) (step (1 / 11) (operator (CWTM 5) (fun i => wave (drawn i))) zero)
-    = (1 - sign z * sin (1 / 22)) / 2).
+    value (wave true) (step (2 * h) (operator (CWTM 5) (fun i => wave (drawn i))) zero)
+    = (1 - sign z * sin h) / 2).
   { intros drawn z ->. unfold step, operator, CWTM, sub, scale. cbn [value grad wave].
     rewrite (casting_vote (fun z => sign z * cos (@zero 1 Fin.F1) / 2)). unfold zero. rewrite cos_0.
     destruct z; simpl.
-    - replace (0 - _) with (- (1 / 22)) by lra. rewrite sin_neg. lra.
-    - replace (0 - _) with (1 / 22) by lra. lra. }
-  set (X := update (fun _ : index 10 => 0) Fin.F1 (Rabs (sin (1 / 22)))).
+    - replace (0 - _) with (- h) by lra. rewrite sin_neg. lra.
+    - replace (0 - _) with h by lra. lra. }
+  set (X := update (fun _ : index 10 => 0) Fin.F1 (Rabs (sin h))).
   transitivity (@over_draws 11 10 (fun J => X (J Fin.F1))).
   - f_equal. extensionality J.
     rewrite (lands (fun i => data i (J i)) true),
@@ -164,12 +163,15 @@ Proof.
   split; apply (Rmult_lt_reg_r b); try field_simplify; lra.
 Qed.
 
-Lemma loss_gap_between : 45 / 10000 < loss_gap < 46 / 10000.
-Proof. rewrite one_step_gap. generalize (sin_between (1 / 22) ltac:(lra)). split_Rabs; lra. Qed.
+Lemma loss_gap_between : 45 / 10000 < loss_gap schedule < 46 / 10000.
+Proof.
+  rewrite (one_step_gap _ (1 / 22)) by (unfold schedule; simpl; lra).
+  generalize (sin_between (1 / 22) ltac:(lra)). split_Rabs; lra.
+Qed.
 
 Lemma bound_broken power base horizon p q : is_power power ->
   base = 1 / 121 -> horizon = 1 -> p = 2 / 3 -> q = 1 / 3 ->
-  2 * power base p * power horizon q / (INR 10 * power (sqrt (INR 11)) p) < loss_gap.
+  2 * power base p * power horizon q / (INR 10 * power (sqrt (INR 11)) p) < loss_gap schedule.
 Proof.
   intros law b h e e'.
   generalize (printed_bound_between _ _ _ _ _ law b h e e') loss_gap_between. lra.
