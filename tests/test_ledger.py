@@ -43,10 +43,6 @@ def test_every_numbered_statement_is_listed(paper, count):
     assert {claim.id for claim in CLAIMS if claim.paper == paper} == ids
 
 
-def test_only_what_no_run_bears_on_is_unchecked():
-    assert {c.id for c in CLAIMS if c.verdict == "unchecked"} == {"A.theorem-25", "A.lemma-29"}
-
-
 def test_no_proof_rests_on_itself():
     order = TopologicalSorter({claim.id: claim.uses for claim in CLAIMS}).static_order()
     assert len(list(order)) == len(CLAIMS)

@@ -19,7 +19,6 @@ VERDICTS = {  # worst first
     ),
     "proof gap": "It is true as intended, but its proof needs a new argument, which we give.",
     "typo": "Its letter is false, but the paper shows the intended form, which holds.",
-    "unchecked": "No finite run bears on it.",
     "sharpened": "It holds, and we prove a tighter form.",
     "holds": "No check contradicts it.",
     "definition": "A definition or an assumption.",
@@ -53,7 +52,7 @@ class Claim:
     chapter: str
     anchor: str
     checks: int
-    evidence: str = ""
+    evidence: str
     note: str = ""
     uses: list[str] = field(default_factory=list)
     proof: str | list[str] = ""
@@ -156,7 +155,6 @@ def disagreements(claims: list[Claim], book: Path = BOOK) -> list[str]:
 
 
 def _faults(claim: Claim, lines: list[Line]) -> list[str]:
-    needs_check = claim.verdict not in ("unchecked", "definition")
     needs = {
         f"verdict must be one of {list(VERDICTS)}": claim.verdict in VERDICTS,
         f"source must be one of {list(SOURCES)}": claim.source in SOURCES,
@@ -164,11 +162,8 @@ def _faults(claim: Claim, lines: list[Line]) -> list[str]:
         == (claim.paper == "ours"),
         f"lists {claim.checks} checks, but its heading has {len(lines)}": claim.checks
         == len(lines),
-        "has no check under its heading": bool(lines) or not needs_check,
-        "is unchecked, yet has a check": claim.verdict != "unchecked" or not lines,
-        f"evidence must be one of {list(EVIDENCE)} if there are checks, and absent if not": (
-            claim.evidence in EVIDENCE if lines else not claim.evidence
-        ),
+        "has no check under its heading": bool(lines),
+        f"evidence must be one of {list(EVIDENCE)}": claim.evidence in EVIDENCE,
         f"no check prints {claim.evidence} evidence": not lines
         or any(line.exact == (claim.evidence == "exact") for line in lines),
         "a correction needs a refutation and a checked repair": claim.verdict

@@ -76,9 +76,7 @@ def machine_checked(claim: Claim) -> list[Fact]:
 
 def support(claim: Claim) -> list[Fact]:
     """Return what else the verdict rests on, and the claim's erratum."""
-    facts = []
-    if claim.checks:
-        facts.append(Fact(f"{claim.evidence} evidence"))
+    facts = [Fact(f"{claim.evidence} evidence")]
     if claim.source == "rederived":
         facts.append(Fact("formula re-derived"))
     if found := erratum(claim):
@@ -163,16 +161,10 @@ def _row(claim: Claim) -> list[str]:
 
 def summary() -> str:
     numbered = [claim for claim in load() if claim.paper != "ours"]
-    unchecked = [
-        f"{c.paper}'s [{c.name}]({c.chapter}#{c.anchor})"
-        for c in numbered
-        if not c.checks
-    ]
-    checked = f"all but {' and '.join(unchecked)}" if unchecked else "each"
     repairs = sum(claim.verdict in REPAIRS for claim in numbered)
     return (
         f"The two papers have {len(numbered)} numbered statements. Each has a verdict here, "
-        f"and cells check an instance or a step of the proof for {checked}. "
+        "and cells check an instance or a step of the proof for each. "
         f"**{repairs} need repair**, and they come first. "
         f"The {len(load()) - len(numbered)} results of our own are listed apart."
     )
