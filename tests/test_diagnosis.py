@@ -236,7 +236,7 @@ def test_a_formula_is_diagnosed_as_the_family_that_it_spells_out():
         smoothness=known.smoothness,
     )
     a, b = (diagnose(rules.median, f, **SMALL) for f in (known, Clients(formula, GROUPS)))
-    assert str(b).startswith(str(a)) and not a.notes
+    assert str(b).startswith(str(a)[str(a).index("Monotonicity") :]) and not a.notes
     assert f"smoothness={known.smoothness:.3g} are taken on trust" in summary(b)
 
 

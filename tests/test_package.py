@@ -17,7 +17,7 @@ ROOT = Path(__file__).parent.parent
 SOURCE = ROOT / "src" / "nonaffine"
 MATHEMATICS = ["rules", "losses", "instances", "geometry", "witness", "dynamics", "methods"]
 MATHEMATICS += ["bounds", "distances"]
-INSTRUMENTS = ["auditing", "diagnosis", "tables", "sgd_stability"]
+INSTRUMENTS = ["auditing", "tables", "diagnosis", "sgd_stability"]
 TOOLS = ["checks", "plots"]
 # A module imports only those before it. Private top-level files need no place of their own.
 LAYERS = [*MATHEMATICS, *INSTRUMENTS, *TOOLS, "__init__", "cli", "__main__"]

@@ -52,7 +52,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: >-
-          pip install -e ".[plots]" pytest hypothesis nbval nbclient pandas scikit-learn tqdm
+          pip install -e ".[plots,tables]" pytest hypothesis nbval nbclient scikit-learn tqdm
           ${{ matrix.versions }}
       - run: >-
           pytest src tests --ignore=tests/site

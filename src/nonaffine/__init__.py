@@ -1,9 +1,21 @@
 """Counterexamples and stability bounds for non-affine gradient aggregation."""
 
-from . import bounds, distances, dynamics, geometry, instances, losses, methods, rules, witness
+from . import (
+    bounds,
+    distances,
+    dynamics,
+    geometry,
+    instances,
+    losses,
+    methods,
+    rules,
+    tables,
+    witness,
+)
 from .auditing import audit
 from .checks import check, control, refute
 from .diagnosis import diagnose
+from .sgd_stability import stability
 
 __all__ = [
     "audit",
@@ -19,5 +31,7 @@ __all__ = [
     "methods",
     "refute",
     "rules",
+    "stability",
+    "tables",
     "witness",
 ]

@@ -18,6 +18,7 @@ from ._b_3_3_and_4_1_dissipative import (
     noiseless_w2,
 )
 from ._b_4_2_convex import uniformly_convex_w1
+from ._beyond_linear_models import linear_model_step_limit, linear_model_w1
 from ._beyond_penalty import trimmed_mean_stability
 from ._beyond_threshold import Threshold, trimmed_mean_threshold, trimmed_mean_w1
 
@@ -28,6 +29,8 @@ __all__ = [
     "direct_w1",
     "least_squares_rate",
     "least_squares_w1",
+    "linear_model_step_limit",
+    "linear_model_w1",
     "log_gaussian_minorisation",
     "log_noisy_w1",
     "noiseless_w2",

@@ -11,11 +11,12 @@ from ..losses import Losses, common_size
 from ._curvature import default_step
 from ._data import Data
 from ._operator import RuleOnData
+from ._predictions import Predictions, predictions
 from ._result import Diagnosis, Violation
 from ._runs import equilibria, run
 from ._violation import largest, search
 
-__all__ = ["Diagnosis", "Violation", "diagnose"]
+__all__ = ["Diagnosis", "Predictions", "Violation", "diagnose"]
 
 _MAX_STEP = 1e6  # times 1 / L: a longer step could overflow before a run is seen to diverge
 # Minimisers this far apart, over the length scale, differ but lie below the search's reach.
@@ -134,6 +135,7 @@ def diagnose(
         gamma=gamma,
         steps=steps,
         notes=_notes(F, outcomes, centre, mean_outcomes[0]),
+        predictions=predictions(losses, ends[:starts], mean_ends[0]),
     )
 
 
