@@ -4,10 +4,13 @@ A reader runs cells out of order, and each must print again what is stored. `-k 
 leaves the second pass out.
 """
 
+import os
 from collections.abc import Generator
 from typing import Any
 
 import pytest
+
+os.environ["TQDM_DISABLE"] = "1"  # as when the outputs were stored
 
 
 @pytest.hookimpl(wrapper=True)

@@ -134,6 +134,7 @@ def refresh(path: Path) -> list[str]:
 
 def main(names: list[str]) -> int:
     os.environ.pop("NONAFFINE_STATIC", None)
+    os.environ["TQDM_DISABLE"] = "1"  # a progress bar shows timings, which differ on every run
     failures = 0
     for path in map(Path, names or chapters()):
         try:

@@ -17,6 +17,7 @@ COLLAPSED = {"Beyond the papers"}
 def configure(app: Sphinx, config: Config) -> None:
     # The chapters' kernels inherit these. Two run at once, on one thread each.
     os.environ["NONAFFINE_STATIC"] = "1"
+    os.environ["TQDM_DISABLE"] = "1"  # a progress bar is of no use on a finished page
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     if sys.platform == "linux":  # Sphinx forks, which is unsafe on macOS
         app.parallel = min(4, os.cpu_count() or 1)
