@@ -25,9 +25,8 @@ _SEPARATORS = "\t;|,"  # a column's name may hold a comma, so that is the last c
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OWN_LAYOUT = {"header", "names", "skiprows"}
 _NOT_TEXT = (
-    "is not text in UTF-8, UTF-16 or Windows-1252. If it is an Excel workbook, save it as CSV, or "
-    "pass pandas.read_excel(path) in place of the path; other formats go through pandas too. If "
-    'it is text, name its encoding, as in encoding="cp1251"'
+    "If it is an Excel workbook, save it as CSV, or pass pandas.read_excel(path) in place of the "
+    'path. If it is text in another encoding, name that, as in encoding="cp1251"'
 )
 
 
@@ -58,6 +57,11 @@ def read(source: Any, names: list[str], options: dict[str, Any]) -> list[Column]
         raise ValueError(
             f"the rows of {path.name} do not all fit its header. Put quotes around a cell that "
             f"holds the separator, and close every quote. pandas says: {str(error).strip()}"
+        ) from None
+    except csv.Error as error:
+        raise ValueError(
+            f"{path.name} does not look like a table ({error}). Pass sep if its separator is not "
+            "a comma, semicolon, tab or bar, and close every quote above the header"
         ) from None
 
 
@@ -91,50 +95,51 @@ def _text(path: Path, encoding: str | None) -> str:
             f"{path.name} has {size:,} bytes, and the limit is {_MOST_BYTES:,}: read the columns "
             "that you need with pandas, and pass the DataFrame"
         )
-    data = path.read_bytes()
     if encoding:
-        return data.decode(encoding)
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    if (text := found.best()) is None:
-        raise ValueError(f"{path.name} {_NOT_TEXT}")
+        return path.read_text(encoding)
+    text = charset_normalizer.from_path(
+        path, cp_isolation=_ENCODINGS, threshold=math.inf
+    ).best()
+    if text is None:
+        raise ValueError(
+            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. {_NOT_TEXT}"
+        )
     return str(text)
 
 
-def _cells(lines: list[str], sep: str | None) -> tuple[str, list[str]]:
-    """Return the separator of the first line, and its cells, which may run over more lines."""
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:
-        sep = sep or sniffer.sniff(lines[0], _SEPARATORS).delimiter
-        if len(sep) > 1:
-            return sep, [cell.strip('"') for cell in re.split(sep, lines[0].strip())]
-        return sep, next(csv.reader(lines, delimiter=sep, skipinitialspace=True))
-    except csv.Error:  # a title, say
-        return ",", [lines[0].strip()]
+def _header(file: str, lines: list[str], names: list[str], sep: str | None) -> slice:
+    """Return the lines of the first row that names the most columns. A quoted name may wrap."""
+    any_separator = sep if sep and len(sep) > 1 else f"[{re.escape(sep or _SEPARATORS)}]"
 
+    def with_commas(text: str) -> str:
+        return re.sub(any_separator, ",", text)
 
-def _header(file: str, lines: list[str], names: list[str], sep: str | None) -> int:
-    """Return the first line that names the most columns, counting from 0."""
-    wanted, best, most = set(map(column_key, names)), 0, 0
-    for k, line in enumerate(lines):
-        plain = column_key(line)
-        if sum(key in plain for key in wanted) > most:
-            count = len(wanted & set(map(column_key, _cells(lines[k:], sep)[1])))
-            if count > most:
-                best, most = k, count
-            if most == len(wanted):
-                break
+    # The separator is not yet known, so a name such as "mass, kg" counts by its first part.
+    wanted = {column_key(with_commas(name).split(",")[0]) for name in names}
+    rows = csv.reader(map(with_commas, lines), skipinitialspace=True)
+    best, most, first = slice(0), 0, 0
+    for cells in rows:
+        count = len(wanted & {column_key(cell.split(",")[0]) for cell in cells})
+        if count > most:
+            best, most = slice(first, rows.line_num), count
+        if most == len(wanted):
+            break
+        first = rows.line_num
     if most:
         return best
-    if not (first := next((line.strip() for line in lines if line.strip()), "")):
+    if not (opening := next((line.strip() for line in lines if line.strip()), "")):
         raise ValueError(f"{file} is empty: save the table again")
-    if any("\0" in line for line in lines):
-        raise ValueError(f"{file} {_NOT_TEXT}")
     raise ValueError(
-        f"no line of {file} has a column {names[0]!r} or {names[1]!r}; it starts {first[:200]!r}. "
-        "Check the names. Pass names=[...] if there is no header, sep if the separator is not a "
-        "comma, semicolon, tab or bar, and encoding if the letters look wrong"
+        f"no line of {file} has a column {names[0]!r} or {names[1]!r}; it starts "
+        f"{opening[:200]!r}. Check the names. Pass names=[...] if there is no header, and sep if "
+        f"the separator is not a comma, semicolon, tab or bar. {_NOT_TEXT}"
     )
+
+
+def _separator(line: str) -> str:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    return sniffer.sniff(line, _SEPARATORS).delimiter
 
 
 def _columns(
@@ -146,8 +151,10 @@ def _columns(
     gaps = GAPS if options.pop("keep_default_na", True) else ()
     lines = io.StringIO(text[:_TOP], newline="").readlines() or [""]
     # With no header, any line of data shows the separator.
-    top = len(lines) // 2 if "names" in options else _header(file, lines, names, sep)
-    sep, header = _cells(lines[top:], sep)
+    middle = slice(len(lines) // 2, len(lines) // 2 + 1)
+    span = middle if "names" in options else _header(file, lines, names, sep)
+    top, heading = span.start, "".join(lines[span])
+    sep = sep or _separator(heading)
     layout = {"sep": sep, "skipinitialspace": True, "index_col": False}
     if not (has_own_layout := bool(_OWN_LAYOUT & set(options))):
         # Blank lines stand in for a title, and count as rows, so that every row keeps its number.
@@ -157,7 +164,11 @@ def _columns(
 
     sample = pd.read_csv(io.BytesIO(data), **layout | {"nrows": _SAMPLE}, dtype=str)
     if has_own_layout or "usecols" in options:
-        header = list(sample)  # the file's own is better: pandas renames a repeated name
+        header = list(sample)
+    else:  # read as data, since pandas renames a name that a header repeats
+        plain = {"header": None, "dtype": str, "na_filter": False, "engine": "python"}
+        row = pd.read_csv(io.StringIO(heading), sep=sep, skipinitialspace=True, **plain)
+        header = list(row.iloc[0])
     labels = [sample.columns[k] for k in _positions(names, header)]
     # With semicolons, decimal commas are likely, and a column that is not named may show them.
     seen = {
