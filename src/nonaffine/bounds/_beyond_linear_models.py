@@ -12,7 +12,7 @@ from numpy.linalg import norm
 
 from .._inputs import Array, batch_size, integer, one_point, positive, require_memory
 from .._sampling import variance_share
-from ..losses import LeastSquares, Logistic
+from ..losses import LeastSquares, Logistic, points_for
 from ._shared import plain_arguments, share_reached
 
 _ROUNDING = 1e-9  # relative: the bound can be attained, so rounding must not bring it lower
@@ -72,7 +72,8 @@ def linear_model_w1(
     """
     problem, eta = _Problem(losses, batch), float(positive("eta", eta))
     steps = None if steps is None else integer("steps", steps)
-    start = np.zeros(losses.d) if start is None else one_point(start, losses.d)
+    start = np.zeros(losses.d) if start is None else points_for(losses, "start", start)
+    start = one_point(start, losses.d)
     if abs(start).max() > _MAGNITUDE:
         raise ValueError(f"start must have entries below 1e50, got {abs(start).max():.2g}")
     if eta >= problem.step_limit:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import bounds
 from .._inputs import Progress, integer, one_point, positive, progress_bar
-from ..losses import Clients, Losses
+from ..losses import Clients, Losses, points_for
 from ._measure import Measurement, measure
 from ._paper import constants, theorems
 from ._result import Stability
@@ -62,7 +62,8 @@ def stability(
     step_limit = bounds.linear_model_step_limit(samples, batch=batch)
     eta, batch, seed = float(positive("eta", eta)), int(batch), integer("seed", seed)
     steps = None if steps is None else integer("steps", steps, least=1)
-    start = np.zeros(samples.d) if start is None else one_point(start, samples.d)
+    start = np.zeros(samples.d) if start is None else points_for(samples, "start", start)
+    start = one_point(start, samples.d)
     progress = progress_bar(progress)
 
     run: dict[str, Any] = {"eta": eta, "batch": batch, "steps": steps, "start": start}

@@ -14,6 +14,8 @@ Linear = LeastSquares | Logistic
 
 _HORIZON, _LONGEST = 2000, 10_000  # steps run for "all times", and at most
 _WORK = 2 * 10**9  # entries of the data read by the search, and by the paths: some seconds each
+_HELD = 2**23  # entries of all the paths' minibatches at one step, which are held at once
+_DRAW = 8  # drawing one sample costs about as much as reading this many entries
 _EFFECTIVE_PATHS = 200  # twice what distances.bracket needs
 _ANGLES = np.linspace(0, np.pi / 2, 6)
 
@@ -56,11 +58,8 @@ def measure(
 
     bracket = None
     paths = 1 if batch == losses.n else response.paths(apart[worst], batch / losses.n)
-    while (
-        distance
-        and bracket is None
-        and (paths == 1 or paths * steps * batch * losses.d <= _WORK)
-    ):
+    most_paths = max(min(_WORK // steps, _HELD) // (batch * (losses.d + _DRAW)), 1)
+    while distance and bracket is None and paths <= most_paths:
         run = dynamics.coupled(
             rules.mean,
             losses,

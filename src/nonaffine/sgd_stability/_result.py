@@ -45,13 +45,7 @@ class Stability:
     steps: int | None
 
     def __repr__(self) -> str:
-        lines = [
-            (
-                name,
-                f"does not apply: {x}" if isinstance(x, str) else f"applies, and gives {x:.3g}",
-            )
-            for name, x in self.paper.items()
-        ]
+        lines = [(name, _verdict(x)) for name, x in self.paper.items()]
         values = ", ".join(f"{name}={x:.3g}" for name, x in self.constants.items())
         lines += [("Constants", values), ("Our bound", self._bound())]
         if self.neighbour is not None:
@@ -86,3 +80,9 @@ class Stability:
         if low > 0:
             text += f". The bound is at most {self.bound / low:.1f} times that"
         return text
+
+
+def _verdict(bound: float | str) -> str:
+    if isinstance(bound, str):
+        return f"does not apply: {bound}"
+    return f"applies, and as we re-derived it gives {bound:.3g}"
