@@ -41,7 +41,7 @@ def _link_rows(section: nodes.section) -> None:
             taken.add(anchor)
             row["ids"].append(anchor)
             link = f'<small><a href="#{anchor}">link to this row</a></small>'
-            row[0] += nodes.raw("", link, format="html")
+            row[0][-1].append(nodes.raw("", link, format="html"))
 
 
 def add_links(app: Sphinx, doctree: nodes.document) -> None:
