@@ -115,13 +115,14 @@ def test_a_bias_is_convicted_and_the_bound_is_true(rule, expected, noise):
     assert all(x in words(result) for x in (noise, "1000 draws", "1e-06", "independent"))
 
 
-@pytest.mark.parametrize(("rarity", "accused"), [(100, False), (10_000, True)])
-def test_a_rescue_is_seen_unless_it_is_much_rarer_than_the_draws(rarity, accused):
-    def rule(g, rng):
+def test_a_rescue_is_seen_unless_it_is_much_rarer_than_the_draws():
+    def rule(g, rng, rarity):
         rescue = rarity * (mean(g) - median(g)) if rng.random() < 1 / rarity else 0
         return median(g) + rescue
 
-    assert bool(audit(rule, 3, 2, draws=1000).witness) == accused
+    assert audit(partial(rule, rarity=10_000), 3, 2, draws=1000).witness
+    with pytest.raises(ValueError, match="undecided"):  # ten rescues cannot fix the weights
+        audit(partial(rule, rarity=100), 3, 2, draws=1000)
 
 
 @pytest.mark.parametrize(

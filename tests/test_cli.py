@@ -51,7 +51,7 @@ def test_exit_status_and_account(rule, status, start, capsys):
 def test_json_has_the_results_attributes(capsys):
     assert main(["audit", "nonaffine.rules:median", "-n5", "-d2", "--seed=4", "--json"]) == 1
     report, result = json.loads(capsys.readouterr().out), audit(rules.median, 5, 2, seed=4)
-    assert list(report) == [field.name for field in dataclasses.fields(Audit)]
+    assert list(report) == [*(field.name for field in dataclasses.fields(Audit)), "also_tried"]
     assert report["worst"]["size"] == result.worst.size and report["weights"] is None
     w = report["witness"]
     H, b = (np.array(w["losses"][key]) for key in ("hessians", "linear"))

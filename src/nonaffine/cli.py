@@ -1,4 +1,4 @@
-"""The ``nonaffine audit`` command.
+"""The ``nonaffine`` command: ``audit``, ``threshold`` and ``sensitivity``.
 
 The rule runs in a worker process, which leaves its report in a file. So the exit status comes
 from that report alone, whatever the rule does to its own process.
@@ -6,28 +6,36 @@ from that report alone, whatever the rule does to its own process.
 
 import argparse
 import contextlib
-import importlib
 import importlib.util
 import json
 import math
 import os
+import pkgutil
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TextIO
 
 import numpy as np
 
-from .auditing import Audit, audit
+from .auditing import audit, sensitivity, threshold
 from .witness import Witness
 
+Sizes = dict[str, int]
+
 _PASSED, _VIOLATION, _FAILED, _INTERRUPTED = 0, 1, 2, 128 + signal.SIGINT
+_SMALL = {"n": 7, "d": 3}
+# A rule that trims a share of its inputs, or keeps ten coordinates, is the mean at a small size.
+# On a class of losses the calls grow with n d, so the second size is lower there.
+_LARGE, _LARGE_IN_A_CLASS = {"n": 100, "d": 32}, {"n": 20, "d": 6}
 _GRACE = 2  # seconds in which a finished worker may run the rule's exit handlers
+_MOST_LISTED = 20  # names that a module has, in the message for one that it lacks
 _WORKER = (
     "import json, sys; sys.path[:], *job = json.loads(sys.argv.pop()); "
     "from nonaffine.cli import _work; _work(*job)"
@@ -37,7 +45,6 @@ _WORKER = (
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = vars(_parser().parse_args(argv))
-    del options["command"]
     try:
         status, text = _supervise(options.pop("timeout"), options)
     except KeyboardInterrupt:
@@ -52,17 +59,31 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="nonaffine")
-    command = parser.add_subparsers(dest="command", required=True).add_parser(
-        "audit",
-        help="search for convex losses on which an aggregation rule is not monotone",
-        description="Search for convex losses on which an aggregation rule is not monotone.",
-        epilog="Exit status: 0 no violation found, 1 violation, 2 could not audit.",
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, purpose: str, statuses: str, larger: str) -> Callable[..., Any]:
+        add = commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            epilog=f"Exit status: {statuses}, 2 no verdict.",
+        ).add_argument
+        add("rule", help="FILE.py:NAME or MODULE:NAME, a callable from shape (n, d) to (d,)")
+        add("-n", type=int, help=f"the number of inputs (default: {_SMALL['n']}{larger})")
+        add("-d", type=int, help=f"their dimension (default: {_SMALL['d']}{larger})")
+        add("--seed", type=int, default=0, help="fixes the search (default: 0)")
+        add(
+            "--timeout", type=float, metavar="SECONDS", help="give up after this, with status 2"
+        )
+        add("--json", action="store_true", help="print the result as JSON")
+        return add
+
+    verdicts, then = "0 no violation found, 1 violation", ", then more if that finds nothing"
+    families = "all (the default), separable, common or linear"
+
+    add = command(
+        "audit", "search for convex losses on which a rule is not monotone", verdicts, then
     )
-    add = command.add_argument
-    add("rule", help="FILE.py:NAME or MODULE:NAME, a callable from shape (n, d) to shape (d,)")
-    add("-n", type=int, default=7, help="the number of inputs (default: 7)")
-    add("-d", type=int, default=3, help="their dimension (default: 3)")
-    add("--seed", type=int, default=0, help="fixes the search (default: 0)")
     add(
         "--draws",
         type=int,
@@ -71,14 +92,18 @@ def _parser() -> argparse.ArgumentParser:
     add("--steps", type=int, help="judge this many steps; NAME builds a rule with a memory")
     add("--L", type=float, help="search only L-smooth losses, and report the modulus")
     add("--mu", type=float, help="with --L, the losses' strong convexity (default: 0)")
-    add("--family", help="with --L: all (the default), separable, common or linear")
-    add(
-        "--timeout",
-        type=float,
-        metavar="SECONDS",
-        help="give up after this long, with status 2",
+    add("--family", help=f"with --L: {families}")
+
+    add = command(
+        "threshold", "search for the least L/mu at which a rule fails", verdicts, then
     )
-    add("--json", action="store_true", help="print the result as JSON")
+    add("--family", help=f"the losses: {families}")
+
+    add = command(
+        "sensitivity", "search for the most that one input moves a rule", "0 a result", ""
+    )
+    add("--C", type=float, required=True, help="the bound on every input's length")
+    add("--rho", type=float, required=True, help="the longest move of one input")
     return parser
 
 
@@ -134,9 +159,13 @@ def _work(report: str, options: dict[str, Any]) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     target, as_json, pid = options.pop("rule"), options.pop("json"), os.getpid()
     try:
-        result = audit(_load(target), **options)
-        status = _VIOLATION if result.witness else _PASSED
-        text = json.dumps(result, default=_plain) if as_json else str(result)
+        status, result, passed = _answer(options.pop("command"), _load(target), options)
+        if as_json:
+            text = json.dumps({**_plain(result), "also_tried": passed}, default=_plain)
+        else:
+            text = str(result)
+            if passed:
+                text += f"\nNo violation was found at {_named(passed)}."
     except BaseException as error:
         status, text = _FAILED, str(error) or repr(error)
     if os.getpid() == pid:  # and not a copy that the rule forked
@@ -146,6 +175,42 @@ def _work(report: str, options: dict[str, Any]) -> None:
     deadline = threading.Timer(_GRACE, os._exit, [0])
     deadline.daemon = True
     deadline.start()
+
+
+def _answer(command: str, rule: Any, options: dict[str, Any]) -> tuple[int, Any, Sizes | None]:
+    """Return the status, the result, and the other size that was tried without a violation."""
+    given = {name: size for name in _SMALL if (size := options.pop(name)) is not None}
+    small = _SMALL | given
+    if command == "sensitivity":
+        return _PASSED, sensitivity(rule, small["n"], small["d"], **options), None
+
+    search: Callable[..., Any] = audit if command == "audit" else threshold
+    result = search(rule, **small, **options)
+    large = _larger(given, in_a_class=command == "threshold" or options["L"] is not None)
+    if result.witness or large == small:
+        return _VIOLATION if result.witness else _PASSED, result, None
+    try:
+        second = search(rule, **large, **options)
+    except ValueError as error:
+        raise ValueError(
+            f"no violation was found at {_named(small)}, but at {_named(large)}, {error}; to try "
+            "one size only, pass -n and -d"
+        ) from error
+    return (_VIOLATION, second, small) if second.witness else (_PASSED, result, large)
+
+
+def _larger(given: Sizes, *, in_a_class: bool) -> Sizes:
+    """Return the second size, in which what the user left open grows as far as the cost allows."""
+    large = _LARGE_IN_A_CLASS if in_a_class else _LARGE
+    sizes, entries = _SMALL | given, math.prod(large.values())
+    for name, other in ("n", "d"), ("d", "n"):
+        if name not in given:
+            sizes[name] = max(sizes[name], min(large[name], entries // sizes[other]))
+    return sizes
+
+
+def _named(sizes: Sizes) -> str:
+    return f"n={sizes['n']}, d={sizes['d']}"
 
 
 def _follow_parent(pipe: int) -> None:
@@ -164,7 +229,11 @@ def _load(target: str) -> Any:
         raise ValueError(f"there is no file {source}")
     sys.path.insert(0, str(Path.cwd()))
     try:
-        rule: Any = _run(Path(source).resolve()) if is_file else importlib.import_module(source)
+        module = (
+            _import_file(Path(source).resolve())
+            if is_file
+            else pkgutil.resolve_name(f"{source}:")
+        )
     except SystemExit as stop:
         raise ValueError(
             f"{source} called sys.exit({stop.code!r}) while it was imported; "
@@ -172,21 +241,28 @@ def _load(target: str) -> Any:
         ) from None
     except Exception as error:
         raise ValueError(f"importing {source} raised {type(error).__name__}: {error}") from None
-    for part in name.split("."):
-        if not hasattr(rule, part):
-            known = [k for k in dir(rule) if k[0] != "_" and callable(getattr(rule, k, None))]
-            listed = f"; it has {', '.join(known)}" if 0 < len(known) <= 20 else ""
-            raise ValueError(f"{source} has no {name}{listed}")
-        rule = getattr(rule, part)
-    return rule
+    try:
+        return attrgetter(name)(module)
+    except AttributeError as error:
+        known = [
+            k for k in dir(error.obj) if k[0] != "_" and callable(getattr(error.obj, k, None))
+        ]
+        listed = f"; it has {', '.join(known)}" if 0 < len(known) <= _MOST_LISTED else ""
+        raise ValueError(f"{source} has no {name}{listed}") from None
 
 
-def _run(path: Path) -> ModuleType:
-    """Import a file so that it finds its neighbours, by absolute or by relative imports."""
-    parts, root = [path.stem], path.parent
+def _import_file(path: Path) -> ModuleType:
+    """Import a file so that it finds its neighbours, by absolute or by relative imports.
+
+    It stays in ``sys.modules``, unlike under ``runpy``, so that the rule can still be pickled.
+    """
+    root = path.parent
     while (root / "__init__.py").is_file():
-        parts, root = [root.name, *parts], root.parent
+        root = root.parent
     sys.path[:0] = [str(root), str(path.parent)]
+    if root == path.parent and root.is_relative_to(Path.cwd()):
+        root = Path.cwd()  # a package needs no __init__.py
+    parts = [*path.parent.relative_to(root).parts, path.stem]
     name = ".".join(parts)
     if name in sys.modules or "." in path.stem:  # such as a file called random.py
         name = ".".join([*parts[:-1], "_audited_rule"])
@@ -205,6 +281,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Witness):
         losses = {"hessians": value.losses.hessians, "linear": value.losses.linear}
         return {**vars(value), "losses": losses, "size": value.size}
-    if isinstance(value, Audit) and value.jumps:
-        return {**vars(value), "modulus": None}  # JSON has no infinity
-    return vars(value)
+    # JSON has no infinity.
+    return {
+        k: None if isinstance(v, float) and math.isinf(v) else v for k, v in vars(value).items()
+    }

@@ -35,6 +35,7 @@ def affine_form(
     errors += np.minimum(-negative, _noise(weights, 0))
     weights -= negative
 
+    is_seen = False  # whether the weights' effect has stood out from the noise on some test
     for g in tests:
         largest = abs(g).max()
         if rounding.may_overflow(largest):
@@ -43,7 +44,9 @@ def affine_form(
         misfits = outputs - offsets - weights @ g
         # Half the margin of an accusation, since a misfit only withholds the verdict.
         tolerance = rounding.bound(largest, outputs, offsets).mean() / 2 + errors @ abs(g)
-        tolerance += _noise(misfits, weights.mean(axis=0) @ abs(g))
+        noise = _noise(misfits, weights.mean(axis=0) @ abs(g))
+        tolerance += noise
+        is_seen |= bool((abs(weights.mean(axis=0) @ g) >= noise).any())
         misfit = abs(misfits.mean(axis=0))
         if (misfit > tolerance).any():
             if len(outputs) > 1:
@@ -55,6 +58,11 @@ def affine_form(
                 f"one is off by {misfit.max():.2g} on an input with entries up to {largest:.2g}, "
                 f"but no violation could be confirmed {limit}"
             )
+    if not is_seen:
+        raise ValueError(
+            "undecided: the rule's noise hides its response to every input that was tested, with "
+            f"{len(offsets)} draws; pass more draws, and draw the noise from a parameter named rng"
+        )
     return np.maximum(weights.mean(axis=0), 0), offsets.mean(axis=0)
 
 

@@ -1,24 +1,24 @@
 """What an audit returns, and its printed account."""
 
-import textwrap
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Any
 
 from .._inputs import Array
 from .._precision import Rounding
 from ..witness import Witness
+from ._account import (
+    CONSEQUENCE,
+    DIGITS,
+    DOUBT,
+    class_witness_lines,
+    paragraph,
+    plain_witness_lines,
+    text,
+)
+from ._loss_class import FAMILIES
 
-FAMILIES = {
-    "all": "all losses",
-    "separable": "separable losses",
-    "common": "losses that differ only by linear terms",
-    "linear": "losses of linear models",
-}
+Findings = dict[str, Any]  # what one method measured, under the names of Audit's attributes
 
-_WIDTH = 96  # of a paragraph in the account
-_DIGITS, _MAX_DIGITS, _GAP_ACCURACY = 6, 17, 1e-3  # printed numbers must give the gap back
-_MAX_LINES, _MAX_ENTRIES = 12, 32  # longer lists and arrays are cut short
 _NOTABLE_FLOOR = 1e-12  # float64's own rounding, on numbers near 1, stays below this
 
 
@@ -31,7 +31,7 @@ class Audit:
 
     Attributes:
         witness: The simplest witness found, or None. ``witness.size`` is its own violation
-            per unit of smoothness. With ``L``, it lies in the class and attains the modulus.
+            per unit of smoothness. With ``L``, it lies in the class, and ``modulus`` is its ratio.
         worst: The witness of the largest size found, or None. ``worst.size`` is a lower bound
             on the rule's worst case.
         outputs: The rule's outputs at ``witness.theta`` and ``witness.omega``, or None.
@@ -50,8 +50,9 @@ class Audit:
         history: With ``steps``, the inputs that a fresh rule gets before the step that was
             judged: shape ``(t, n, d)`` for step ``t + 1``.
         modulus: With ``L``, the least ``gap / |theta - omega|^2`` found, over all steps audited.
-            It is 0 if rounding hides its sign. The true modulus may be lower, so a negative
-            one refutes monotonicity and a positive one proves nothing.
+            It is 0 if rounding hides its sign. A negative one is that of a short witness, which
+            may give up 0.5% of L - mu. The true modulus may be lower, so a negative one
+            refutes monotonicity and a positive one proves nothing.
         jumps: With ``L``, whether the output jumps against a move, within the class. Then
             ``modulus`` is minus infinity, which the command's JSON writes as null.
         remarks: What the account adds about assumptions and precision.
@@ -90,33 +91,34 @@ class Audit:
         elif self.witness and self.worst:
             found += f", gap={self.witness.gap:.4g}, worst.size={self.worst.size:.3g}"
         else:
-            found += f", weights={_text(self.weights, 4)}"
+            found += f", weights={text(self.weights, 4)}"
         return f"<Audit n={self.n}, d={self.d}: {found}; print it for the account>"
 
     def __str__(self) -> str:
         lines = _violation(self) if self.witness else _no_violation(self)
         paragraphs = " ".join([*_scope(self), *self.remarks]), _memory(self)
-        lines += [textwrap.fill(paragraph, _WIDTH) for paragraph in paragraphs if paragraph]
+        lines += [paragraph(words) for words in paragraphs if words]
         lines.append(
             f"Tried {self.probes} {'pairs of points' if self.L else 'moves of one input'}, at "
             f"scales {self.scales[0]:g} to {self.scales[-1]:g}, with seed {self.seed}."
         )
         if self.doubtful:
-            lines.append(
-                "Warning: rounding could explain a violation this small. The output moves in "
-                "steps, as it\ndoes when a rule quantises, but also when it adds a huge number "
-                "and takes it off again."
-            )
+            lines.append(paragraph(DOUBT))
         if self.failure:
             lines.append(f"Some probes were skipped: {self.failure}.")
         return "\n".join(lines)
 
 
-def with_witness(result: Audit, witness: Witness, outputs: Array, rounding: Rounding) -> Audit:
-    """Record a witness, and whether rounding that is too coarse to excuse could explain it."""
+def violation(witness: Witness, outputs: Array, rounding: Rounding) -> Findings:
+    """Return the findings that go with a witness."""
+    doubtful = is_doubtful(witness, rounding)
+    return {"witness": witness, "worst": witness, "outputs": outputs, "doubtful": doubtful}
+
+
+def is_doubtful(witness: Witness, rounding: Rounding) -> bool:
+    """Tell whether rounding that is too coarse to excuse could explain a witness."""
     explained = rounding.ambiguous_error * abs(witness.theta - witness.omega).sum()
-    doubtful = bool(rounding.is_erratic or -witness.gap < explained)
-    return replace(result, witness=witness, worst=witness, outputs=outputs, doubtful=doubtful)
+    return bool(rounding.is_erratic or -witness.gap < explained)
 
 
 def _no_violation(result: Audit) -> list[str]:
@@ -124,11 +126,11 @@ def _no_violation(result: Audit) -> list[str]:
         f"No violation found for n={result.n}, d={result.d}. This is a search, not a proof."
     ]
     if result.weights is not None:
-        digits = 3 if result.draws else _DIGITS
+        digits = 3 if result.draws else DIGITS
         lines += [
             "  The fitted form is sum(weights[i] * g[i]) + offset, with",
-            f"  weights = {_text(result.weights, digits)}",
-            f"  offset  = {_text(result.offset, digits)}",
+            f"  weights = {text(result.weights, digits)}",
+            f"  offset  = {text(result.offset, digits)}",
         ]
     if result.floor > _NOTABLE_FLOOR:
         lines.append(f"  Errors of about {result.floor:.0e} were put down to rounding.")
@@ -138,33 +140,18 @@ def _no_violation(result: Audit) -> list[str]:
 def _violation(result: Audit) -> list[str]:
     w, worst, outputs = result.witness, result.worst, result.outputs
     assert w is not None and worst is not None and outputs is not None
-    digits, hessians = _digits_needed(w, outputs), w.losses.hessians
     lines = [
         f"Violation for n={result.n}, d={result.d}: the rule is not monotone on convex losses."
     ]
-    i = int(hessians.any(axis=(1, 2)).argmax())
     if result.L:
-        lines.append("  Loss i has the gradient H[i] x + b[i] at x, where")
-        lines += _rows("H", hessians, digits)
-    else:
-        lines += [
-            f"  Loss i has the constant gradient b[i], but loss {i} has H x + b[{i}] at x, where",
-            f"  H = {_text(hessians[i], digits)}",
-        ]
-    lines += _rows("b", w.losses.linear, digits)
-    for name, x, output in ("theta", w.theta, outputs[0]), ("omega", w.omega, outputs[1]):
-        gradient = f"gradient {i} is {_text(w.losses.gradients(x)[i], digits)} and "
-        lines.append(
-            f"  At {name} = {_text(x, digits)}, {'' if result.L else gradient}the rule "
-            f"{'averages' if result.draws else 'gives'} {_text(output, digits)}."
-        )
-    lines.append(f"  The gap <theta - omega, F(theta) - F(omega)> is {w.gap:.4g}, below 0.")
-    if not result.L:
-        lines.append(
-            f"Size, -gap / (L |theta - omega|^2): {w.size:.3g} for this witness, "
-            f"{worst.size:.3g} for the worst found."
-        )
-    return lines
+        return [*lines, *class_witness_lines(w, outputs), paragraph(CONSEQUENCE)]
+    return [
+        *lines,
+        *plain_witness_lines(w, outputs, "averages" if result.draws else "gives"),
+        paragraph(CONSEQUENCE),
+        f"Size, -gap / (L |theta - omega|^2): {w.size:.3g} for this witness, "
+        f"{worst.size:.3g} for the worst found.",
+    ]
 
 
 def _scope(result: Audit) -> list[str]:
@@ -174,7 +161,10 @@ def _scope(result: Audit) -> list[str]:
     if not result.family:
         return []
     if result.jumps:
-        meaning = "The output jumps, or is too steep to tell from a jump."
+        meaning = (
+            "The output jumps, or is too steep to tell from a jump. The points are close so as "
+            "to show that; threshold gives a shorter witness."
+        )
     elif result.witness:
         meaning = "The true modulus may be lower."
     else:
@@ -203,34 +193,3 @@ def _memory(result: Audit) -> str:
         f"This is step {step}; the earlier ones passed. At each point, build a fresh rule, call "
         "it on the inputs in the result's history, in order, and then on the gradients."
     )
-
-
-def _rows(name: str, rows: Array, digits: int) -> list[str]:
-    """List an array with one row for each loss, giving equal rows one line."""
-    groups: dict[str, list[int]] = {}
-    for i, row in enumerate(rows):
-        groups.setdefault(_text(row, digits), []).append(i)
-    lines = [f"  {name}[i] = {row} for i = {_text(i)[1:-1]}" for row, i in groups.items()]
-    if len(lines) > _MAX_LINES:
-        return [*lines[:_MAX_LINES], "  and so on: see witness.losses"]
-    return lines
-
-
-def _digits_needed(witness: Witness, outputs: Array) -> int:
-    """Return how many digits it takes to get the gap back from the printed numbers."""
-    vectors = witness.theta, witness.omega, *outputs
-    for digits in range(_DIGITS, _MAX_DIGITS):
-        theta, omega, a, b = np.array([[float(f"{v:.{digits}g}") for v in x] for x in vectors])
-        if abs((theta - omega) @ (a - b) / witness.gap - 1) < _GAP_ACCURACY:
-            return digits
-    return _MAX_DIGITS
-
-
-def _text(x: object, digits: int = _DIGITS) -> str:
-    """Write an array on one line, in plain numbers, leaving out the middle of a long one."""
-    entries = np.asarray(x)
-    if entries.ndim == 0:
-        return f"{float(entries) + 0.0:.{digits}g}"
-    if len(entries) > _MAX_ENTRIES // entries.ndim**2:
-        return f"{_text(entries[:4], digits)[:-1]}, ..., {_text(entries[-1], digits)}]"
-    return f"[{', '.join(_text(entry, digits) for entry in entries)}]"

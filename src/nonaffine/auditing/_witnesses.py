@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._calling import DOUBLE, BlackBox
+from .._calling import DOUBLE
 from .._inputs import Array
-from .._precision import Rounding
-from ..losses import Quadratics
-from ..witness import Witness
-from ._search import ADVICE, Move, misalignment, response
+from ..witness import Witness, one_curved_loss, rank_one
+from ._subject import Subject
+from ._walk import Turn, misalignment, response
 
 _CANDIDATES, _SIMPLIFIED = 32, 3  # moves are tried until this many have been simplified
 _EDITS = 400  # tried on each
@@ -25,41 +24,34 @@ _SMALL_INTEGER = 1000  # up to here, products in a Hessian stay readable
 _FRACTION_COST = 4  # a number that is not an integer counts as this many more binary digits
 
 
-def rank_one(step: Array, direction: Array) -> tuple[Array, Array]:
-    """Return a Hessian of norm 1, and the multiple of ``direction`` that it maps to ``step``."""
-    ridge = 4 * DOUBLE * len(step)  # rounded, a matrix of rank one is indefinite without it
-    hessian = np.outer(step, step) / (step @ step) + ridge * np.eye(len(step))
-    return hessian, direction * (step @ step) / (step @ direction)
+def convex_loss(step: Array, direction: Array) -> tuple[Array, Array]:
+    """Return the proof's Hessian of norm 1 and its point, with a ridge that keeps it convex."""
+    hessian, theta = rank_one(step, direction, L=1)
+    # Rounded, a matrix of rank one is slightly skew and indefinite.
+    return (hessian + hessian.T) / 2 + 4 * DOUBLE * len(step) * np.eye(len(step)), theta
 
 
-def one_curved_loss(linear: Array, i: int, hessian: Array) -> Quadratics:
-    """Return losses with the gradients ``linear`` at 0, all of them linear but loss ``i``."""
-    hessians = np.zeros((len(linear), *hessian.shape))
-    hessians[i] = hessian
-    return Quadratics(hessians + 0.0, linear + 0.0)  # adding 0 turns -0 into 0
-
-
-def largest(rule: BlackBox, rounding: Rounding, moves: list[Move]) -> Witness | None:
+def largest(subject: Subject, moves: list[Turn]) -> Witness | None:
     """Return the proof's witness, with L = 1, for the largest move that is confirmed."""
     for move in sorted(moves, key=lambda move: -float(f"{move.size:.3g}")):
-        change, error = response(rule, rounding, move.inputs, move.i, move.step)
-        hessian, theta = rank_one(move.step, misalignment(move.step, change, error)[0])
-        if witness := _confirm(rule, rounding, move.inputs, move.i, hessian, theta):
+        change, error = response(subject, move.inputs, move.i, move.step)
+        hessian, theta = convex_loss(move.step, misalignment(move.step, change, error)[0])
+        if witness := _confirm(subject, move.inputs, move.i, hessian, theta):
             return witness
     return None
 
 
-def simplest(rule: BlackBox, rounding: Rounding, moves: list[Move]) -> Witness | None:
+def simplest(subject: Subject, moves: list[Turn]) -> Witness | None:
     """Return a witness in small integers, times a power of ten if the rule needs one."""
     min_angle = min(max(move.angle for move in moves) / 4, _WIDE_ANGLE)
 
-    def awkwardness(move: Move) -> tuple[bool, bool, float]:
+    def awkwardness(move: Turn) -> tuple[bool, bool, float]:
         start, length = abs(move.inputs[move.i]).max(), abs(move.step).max()
         starts_far_out = start > _PLAIN_STEP * length
         return move.angle < min_angle, starts_far_out, abs(math.log10(length / _PLAIN_STEP))
 
     candidates = sorted(moves, key=awkwardness)[:_CANDIDATES]
-    shrunk = (_shrink(rule, rounding, x, min(min_angle, x.angle / 2)) for x in candidates)
+    shrunk = (_shrink(subject, x, min(min_angle, x.angle / 2)) for x in candidates)
     return min(islice(filter(None, shrunk), _SIMPLIFIED), key=_digits, default=None)
 
 
@@ -71,18 +63,19 @@ def _digits(witness: Witness) -> float:
 
 
 def _confirm(
-    rule: BlackBox, rounding: Rounding, linear: Array, i: int, hessian: Array, theta: Array
+    subject: Subject, linear: Array, i: int, hessian: Array, theta: Array
 ) -> Witness | None:
     """Evaluate the rule on the losses as stored, as a sceptic would."""
     if not np.isfinite(theta).all() or not _is_semidefinite(hessian):
         return None
-    losses, omega = one_curved_loss(linear, i, hessian), np.zeros(len(theta))
-    g = losses.gradients([theta, omega])
-    a, b = rule.attempt(g[0]), rule.attempt(g[1])
-    gap, error = theta @ (a - b), rounding.bound(abs(g).max(), a, b)
+    # Adding 0 turns -0 into 0.
+    losses, omega = one_curved_loss(linear + 0.0, i, hessian + 0.0), np.zeros(len(theta))
+    g = np.array([losses.gradients(x) for x in (theta, omega)])  # a batch rounds otherwise
+    a, b = subject.rule.attempt(g)
+    gap, error = theta @ (a - b), subject.rounding.bound(abs(g).max(), a, b)
     if not gap < -error * abs(theta).sum() or theta @ (g[0, i] - g[1, i]) <= 0:
         return None
-    rule.require_repeat(g, np.array([a, b]), ADVICE)
+    subject.rule.require_repeat(g, np.array([a, b]), subject.advice)
     return Witness(losses, theta + 0.0, omega, float(gap))
 
 
@@ -91,14 +84,14 @@ def _is_semidefinite(hessian: Array) -> bool:
     return bool(min(np.linalg.eigvalsh(hessian)[0], np.linalg.eigh(hessian)[0][0]) >= 0)
 
 
-def _shrink(rule: BlackBox, rounding: Rounding, move: Move, min_angle: float) -> Witness | None:
+def _shrink(subject: Subject, move: Turn, min_angle: float) -> Witness | None:
     """Round a move to integers, then make them smaller for as long as it stays misaligned.
 
     The move is held as one ``table``, in multiples of ``unit``: the inputs, and then the step.
     """
 
     def is_misaligned(table: Array, unit: float) -> bool:
-        change, error = response(rule, rounding, unit * table[:-1], move.i, unit * table[-1])
+        change, error = response(subject, unit * table[:-1], move.i, unit * table[-1])
         return bool(misalignment(table[-1], change, error)[1] > min_angle)
 
     def survives_perturbation(table: Array, unit: float) -> bool:  # so it hangs on no tie
@@ -124,8 +117,8 @@ def _shrink(rule: BlackBox, rounding: Rounding, move: Move, min_angle: float) ->
                 if is_valid(edited, unit):
                     table[:] = edited
     inputs, step = unit * table[:-1], table[-1]
-    hessian, theta = _integer_loss(step, *response(rule, rounding, inputs, move.i, unit * step))
-    return _confirm(rule, rounding, inputs, move.i, hessian, unit * theta)
+    hessian, theta = _integer_loss(step, *response(subject, inputs, move.i, unit * step))
+    return _confirm(subject, inputs, move.i, hessian, unit * theta)
 
 
 def _edits(table: Array) -> Iterator[Array]:

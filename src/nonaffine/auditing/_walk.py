@@ -9,14 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._calling import BlackBox
 from .._inputs import Array, Progress
-from .._precision import Rounding
-
-ADVICE = (
-    "pass draws= to audit its expected output, or steps= with a function that builds a fresh "
-    "rule to audit one with a memory (--draws and --steps in a shell)"
-)
+from ._subject import Subject
 
 _DECADES = sorted(range(-8, 9), key=abs)  # ordinary scales first
 _INPUTS_PER_DECADE = 8
@@ -29,7 +23,7 @@ _FIRST_WIDTH, _LAST_WIDTH = 0.5, 0.05  # of a perturbation, relative to the step
 _MIN_GAIN = 1.001  # less could be rounding, which differs by CPU
 
 
-class Move(NamedTuple):
+class Turn(NamedTuple):
     """Row ``i`` of ``inputs`` goes to ``moved``, and the output does not follow it."""
 
     inputs: Array
@@ -44,12 +38,10 @@ class Move(NamedTuple):
 
 
 @dataclass
-class Findings:
-    """The best moves of a search, and what it covered."""
+class Walk:
+    """The sharpest turns met on a walk, and how the rule failed on the way, if it did."""
 
-    moves: list[Move] = field(default_factory=list)
-    probes: int = 0
-    scales: set[float] = field(default_factory=set)
+    turns: list[Turn] = field(default_factory=list)
     failure: str | None = None
 
 
@@ -70,52 +62,36 @@ def misalignment(step: Array, change: Array, error: Array) -> tuple[Array, Array
     return bisector, angle.astype(np.float32), size.astype(np.float32)
 
 
-def response(
-    rule: BlackBox, rounding: Rounding, inputs: Array, i: int, step: Array
-) -> tuple[Array, Array]:
+def response(subject: Subject, inputs: Array, i: int, step: Array) -> tuple[Array, Array]:
     """Return the output's change when input ``i`` takes a step, and a bound on its error."""
     after = inputs.copy()
     after[i] += step
-    a, b = rule.attempt(inputs), rule.attempt(after)
-    return b - a, rounding.bound(max(abs(inputs).max(), abs(after).max()), a, b)
+    a, b = subject.rule.attempt(inputs), subject.rule.attempt(after)
+    return b - a, subject.rounding.bound(max(abs(inputs).max(), abs(after).max()), a, b)
 
 
-def search(
-    rule: BlackBox,
-    rounding: Rounding,
-    n: int,
-    d: int,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Findings:
+def find_turns(subject: Subject, progress: Progress) -> Walk:
     """Walk through inputs of every scale, and refine the largest violation on the way."""
-    found = Findings()
-    _walk(
-        rule, rounding, rng.normal(size=(n, d)), probe_inputs(n, d, rng, progress), rng, found
-    )
-    if not found.moves:
-        _walk(rule, rounding, np.zeros((n, d)), lopsided_inputs(n, d, rng), rng, found)
-    if found.moves:
-        best = max(found.moves, key=lambda move: move.size)
-        found.moves.append(_refine(rule, rounding, best, rng))
+    found, n, d, rng = Walk(), subject.n, subject.d, subject.rng
+    _walk(subject, rng.normal(size=(n, d)), probe_inputs(n, d, rng, progress), found)
+    if not found.turns:
+        _walk(subject, np.zeros((n, d)), lopsided_inputs(n, d, rng), found)
+    if found.turns:
+        found.turns.append(_refine(subject, max(found.turns, key=lambda turn: turn.size)))
     return found
 
 
 def _walk(
-    rule: BlackBox,
-    rounding: Rounding,
-    g: Array,
-    targets: Iterable[tuple[float, Array]],
-    rng: np.random.Generator,
-    found: Findings,
+    subject: Subject, g: Array, targets: Iterable[tuple[float, Array]], found: Walk
 ) -> None:
     """Go from ``g`` to each target in turn, one row at a time in a random order.
 
     Every input thus moves at every scale, and a rule that is affine in two regions but not
     across them is caught on the way between.
     """
+    rule, rounding, enough = subject.rule, subject.rounding, subject.probes + _ENOUGH_PROBES
     for scale, target in targets:
-        start, order = g.copy(), rng.permutation(len(g))
+        start, order = g.copy(), subject.rng.permutation(len(g))
         outputs = [rule.attempt(g)]
         for i in order:
             g[i] = target[i]
@@ -124,9 +100,9 @@ def _walk(
         changes = np.diff(path, axis=0)
 
         answered = int(np.isfinite(changes[:, 0]).sum())
-        found.probes += answered
+        subject.probes += answered
         if answered == len(g):
-            found.scales.add(scale)
+            subject.scales.add(scale)
         elif not rounding.may_overflow(largest):
             found.failure = found.failure or rule.failure
 
@@ -137,25 +113,25 @@ def _walk(
             before[order[:k]] = target[order[:k]]
             after = before.copy()
             after[i] = target[i]
-            rule.require_repeat(before, path[k], ADVICE)
-            rule.require_repeat(after, path[k + 1], ADVICE)
-            found.moves.append(Move(before, i, target[i], float(size[k]), float(angle[k])))
-        if found.moves and found.probes > _ENOUGH_PROBES:
+            rule.require_repeat(before, path[k], subject.advice)
+            rule.require_repeat(after, path[k + 1], subject.advice)
+            found.turns.append(Turn(before, i, target[i], float(size[k]), float(angle[k])))
+        if found.turns and subject.probes > enough:
             return
 
 
-def _refine(rule: BlackBox, rounding: Rounding, best: Move, rng: np.random.Generator) -> Move:
+def _refine(subject: Subject, best: Turn) -> Turn:
     """Perturb a move at random, keeping each trial that enlarges its violation."""
-    i = best.i
+    i, rng = best.i, subject.rng
     for width in np.geomspace(_FIRST_WIDTH, _LAST_WIDTH, _REFINE_TRIALS):
         inputs, step = best.inputs.copy(), best.step
         start_noise, step_noise = width * abs(step).max() * rng.normal(size=(2, len(step)))
         if rng.integers(2):  # half the trials also shift the start
             inputs[i] += start_noise
         step += step_noise
-        _, angle, size = misalignment(step, *response(rule, rounding, inputs, i, step))
+        _, angle, size = misalignment(step, *response(subject, inputs, i, step))
         if size > _MIN_GAIN * best.size:
-            best = Move(inputs, i, inputs[i] + step, float(size), float(angle))
+            best = Turn(inputs, i, inputs[i] + step, float(size), float(angle))
     return best
 
 
