@@ -12,7 +12,7 @@ from . import (
     tables,
     witness,
 )
-from .auditing import audit
+from .auditing import audit, sensitivity, threshold
 from .checks import check, control, refute
 from .diagnosis import diagnose
 from .sgd_stability import stability
@@ -31,7 +31,9 @@ __all__ = [
     "methods",
     "refute",
     "rules",
+    "sensitivity",
     "stability",
     "tables",
+    "threshold",
     "witness",
 ]

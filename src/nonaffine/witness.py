@@ -22,6 +22,7 @@ from ._inputs import (
     unit_of,
 )
 from ._labels import COORDINATES, labels, require_same_labels
+from ._latex import witness_latex
 from ._precision import narrowest_eps
 from .geometry import NO_GEOMETRY, monotonicity_gap, operator
 from .losses import Quadratics
@@ -58,6 +59,13 @@ class Witness:
         step = self.theta - self.omega
         unit = unit_of(step).item()
         return float(-self.gap / unit / (step / unit @ step)) / self.losses.smoothness
+
+    def to_latex(self) -> str:
+        """Return the losses, the points and the gap as LaTeX, which needs no package.
+
+        The losses are numbered from 1, as in the paper. The dimension must be at most 50.
+        """
+        return witness_latex(self.losses, self.theta, self.omega, self.gap)
 
 
 def construct(
