@@ -3,13 +3,14 @@
 python benchmarks/tables.py [loading] [bound] [tightness]
 """
 
-from _timing import figure, main, marked, seconds, table  # isort: skip
-
 from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from _timing import figure, main, marked, seconds, table
+
+# isort: split
 import numpy as np
 import pandas as pd
 from sklearn import datasets
@@ -50,7 +51,7 @@ def loading() -> None:
                     tables.clients, path, target="cost", client="clinic", features=features
                 ),
                 partial(pd.read_csv, path, **form),
-                rounds=3,
+                rounds=5,
             )
             ratio = marked(f"{ours / plain:.1f}", met=ours <= 3 * plain)
             rows[name] = [f"{figure(ours)} s", f"{figure(plain)} s", ratio]

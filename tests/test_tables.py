@@ -99,6 +99,8 @@ SAME = {
     "a comma in a name": lines(*(f"{x};a, b, c" for x in SEMICOLONS.splitlines())),
     "a line break in a name": CLEAN.replace("body_mass", '"Body\nmass"'),
     "a title": lines('The "cost, by clinic and age', "", "clinic,all", HEADER, *ROWS),
+    "a wrapped title": "\ufeff" + lines('"Costs,\nby clinic";;;', ";;;", "") + SEMICOLONS,
+    "a title on an old Mac": lines("Costs", "", "2024", HEADER, *ROWS).replace("\n", "\r"),
     "Excel's separator line": "sep=;\n" + EUROPEAN,
     "a note below": lines(HEADER, *ROWS, "", "Source: our records"),
     "a note below the clients": lines(HEADER, *ROWS, ",,,preliminary"),
@@ -214,7 +216,7 @@ REFUSED = {
     "must hold numbers or two values, but has 3": written("cost", lambda x: "abc"[int(x) % 3]),
     "'age' has 9 different words": written("age", "{:.0f}-01-01".format),
     "do not all fit its header": CLEAN.replace("32.1", "32,1", 1),
-    "Expected 4 fields in line 4": "Title\n" + CLEAN.replace("21.6", "21,6"),
+    "Expected 4 fields in line 3": "Title\n" + CLEAN.replace("21.6", "21,6"),
     "no rows below its header": lines(HEADER),
     "mine.csv is empty": "",
     "Excel workbook": workbook(),
@@ -231,6 +233,13 @@ def test_a_late_fault_in_a_long_file_is_not_blamed_on_a_good_cell(load):
     header, *rows = EUROPEAN.splitlines()
     with pytest.raises(ValueError, match=r"row 144002, holds '\?'"):
         load(lines(header, *rows * 16_000, "1;?;3;North"))
+
+
+def test_a_grouping_point_far_down_is_not_taken_for_a_decimal_one(load):
+    text = lines("age;body_mass;cost;clinic", *["1;2;950;A", "2;3;990;B"] * 500, "3;4;1.200;A")
+    with pytest.raises(ValueError, match=r"row 1002, holds '1\.200', which has two readings"):
+        load(text)
+    assert "cost, from 950 to 1200" in summary(load(text, thousands="."))
 
 
 @pytest.mark.parametrize("labels", [("0", "1"), ("-1", "1"), ("FALSE", "True"), ("no", "Yes")])

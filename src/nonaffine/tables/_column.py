@@ -154,4 +154,4 @@ class Column:
 def _distinct(cells: Any) -> tuple[Array, list[str]]:
     """Return each cell's place among the distinct ones, or -1 if it is empty, and those as text."""
     codes, values = pd.factorize(cells)
-    return codes, [tidy(str(value)) for value in values.tolist()]
+    return codes, [tidy(str(value)).strip('"') for value in values.tolist()]

@@ -15,14 +15,15 @@ import numpy as np
 import pandas as pd
 
 from ._column import GAPS, Column, Habits
-from ._spelling import column_key, is_ambiguous, position, proven_marks, reading, tidy
+from ._spelling import column_key, position, proven_marks, reading, tidy
 
 _MOST_BYTES = 10**9  # reading takes several times a file's size in memory
 _TOP = 2**18  # characters at the start of a file, in which the header must lie
-_SAMPLE = 200  # rows that show how a file writes its numbers
+_SAMPLE = 100  # rows that show how a file writes its numbers
 _SEPARATORS = "\t;|,"  # a column's name may hold a comma, so that is the last choice
 # What spreadsheets save. Given a free choice, the library takes Western text for Czech.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NO_MARK = "\a"  # a character that no number holds
 _OWN_LAYOUT = {"header", "names", "skiprows"}
 _NOT_TEXT = (
     "If it is an Excel workbook, save it as CSV, or pass pandas.read_excel(path) in place of the "
@@ -48,15 +49,16 @@ def read(source: Any, names: list[str], options: dict[str, Any]) -> list[Column]
             f"source must be a file's path or a pandas DataFrame, got {type(source).__name__}"
         )
     path = Path(source).expanduser()
-    text = _text(path, options.pop("encoding", None))
+    _require_file(path)
     try:
         # pandas only warns of a first row that is too long, and drops its end.
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-            return _columns(path.name, text, names, decimal, options)
+            return _columns(path, names, decimal, options)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         raise ValueError(
             f"the rows of {path.name} do not all fit its header. Put quotes around a cell that "
-            f"holds the separator, and close every quote. pandas says: {str(error).strip()}"
+            "holds the separator, and close every quote. Counting from the header, pandas "
+            f"says: {str(error).strip()}"
         ) from None
     except csv.Error as error:
         raise ValueError(
@@ -85,7 +87,7 @@ def _positions(names: list[str], header: list[Any]) -> list[int]:
     return places
 
 
-def _text(path: Path, encoding: str | None) -> str:
+def _require_file(path: Path) -> None:
     if not path.is_file():
         raise FileNotFoundError(
             f"there is no file {str(path)!r}. A relative path starts from {Path.cwd()}"
@@ -95,20 +97,21 @@ def _text(path: Path, encoding: str | None) -> str:
             f"{path.name} has {size:,} bytes, and the limit is {_MOST_BYTES:,}: read the columns "
             "that you need with pandas, and pass the DataFrame"
         )
-    if encoding:
-        return path.read_text(encoding)
-    text = charset_normalizer.from_path(
+
+
+def _encoding(path: Path) -> str:
+    found = charset_normalizer.from_path(
         path, cp_isolation=_ENCODINGS, threshold=math.inf
     ).best()
-    if text is None:
+    if found is None:
         raise ValueError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. {_NOT_TEXT}"
         )
-    return str(text)
+    return found.encoding
 
 
-def _header(file: str, lines: list[str], names: list[str], sep: str | None) -> slice:
-    """Return the lines of the first row that names the most columns. A quoted name may wrap."""
+def _header(file: str, lines: list[str], names: list[str], sep: str | None) -> tuple[int, str]:
+    """Return the first row that names the most columns: the lines above it, and its text."""
     any_separator = sep if sep and len(sep) > 1 else f"[{re.escape(sep or _SEPARATORS)}]"
 
     def with_commas(text: str) -> str:
@@ -117,11 +120,14 @@ def _header(file: str, lines: list[str], names: list[str], sep: str | None) -> s
     # The separator is not yet known, so a name such as "mass, kg" counts by its first part.
     wanted = {column_key(with_commas(name).split(",")[0]) for name in names}
     rows = csv.reader(map(with_commas, lines), skipinitialspace=True)
-    best, most, first = slice(0), 0, 0
+    best, most, first = (0, ""), 0, 0
     for cells in rows:
         count = len(wanted & {column_key(cell.split(",")[0]) for cell in cells})
         if count > most:
-            best, most = slice(first, rows.line_num), count
+            best, most = (
+                (first, "".join(lines[first : rows.line_num])),
+                count,
+            )  # a name may wrap
         if most == len(wanted):
             break
         first = rows.line_num
@@ -143,26 +149,33 @@ def _separator(line: str) -> str:
 
 
 def _columns(
-    file: str, text: str, names: list[str], decimal: str | None, options: dict[str, Any]
+    path: Path, names: list[str], decimal: str | None, options: dict[str, Any]
 ) -> list[Column]:
     """Find the header, learn from the first rows how the cells are written, and read them all."""
     sep = options.pop("sep", None) or options.pop("delimiter", None)
     dtype, na_values = options.pop("dtype", {}), options.pop("na_values", [])
     gaps = GAPS if options.pop("keep_default_na", True) else ()
-    lines = io.StringIO(text[:_TOP], newline="").readlines() or [""]
-    # With no header, any line of data shows the separator.
-    middle = slice(len(lines) // 2, len(lines) // 2 + 1)
-    span = middle if "names" in options else _header(file, lines, names, sep)
-    top, heading = span.start, "".join(lines[span])
+    encoding = options.pop("encoding", None) or _encoding(path)
+    with path.open(encoding=encoding) as file:
+        lines = file.readlines(_TOP) or [""]
+    if "names" in options:  # with no header, any line of data shows the separator
+        top, heading = 0, lines[len(lines) // 2]
+    else:
+        top, heading = _header(path.name, lines, names, sep)
     sep = sep or _separator(heading)
-    layout = {"sep": sep, "skipinitialspace": True, "index_col": False}
+    is_padded = any(f"{sep} " in line for line in lines)  # skipping spaces slows pandas down
+    layout = {"sep": sep, "skipinitialspace": is_padded, "index_col": False}
     if not (has_own_layout := bool(_OWN_LAYOUT & set(options))):
-        # Blank lines stand in for a title, and count as rows, so that every row keeps its number.
-        text = "\n" * top + text[sum(map(len, lines[:top])) :]
-        layout |= {"skiprows": top, "skip_blank_lines": False}
-    data, layout = text.encode(), layout | options
+        # Blank lines count as rows, so that every row keeps its number.
+        layout["skip_blank_lines"] = False
 
-    sample = pd.read_csv(io.BytesIO(data), **layout | {"nrows": _SAMPLE}, dtype=str)
+    def parse(**how: Any) -> pd.DataFrame:
+        with path.open(encoding=encoding) as file:
+            for _ in range(0 if has_own_layout else top):
+                file.readline()  # pandas' skiprows miscounts some titles, and loses a row
+            return pd.read_csv(file, **layout | how)
+
+    sample = parse(**options | {"nrows": _SAMPLE}, dtype=str)
     if has_own_layout or "usecols" in options:
         header = list(sample)
     else:  # read as data, since pandas renames a name that a header repeats
@@ -188,21 +201,20 @@ def _columns(
         missing[label] = ["", *np.array(_part(na_values, label, []), dtype=object).ravel()]
         if kind := _part(dtype, label, None):
             types.setdefault(label, kind)
-        elif (
-            not habits.decimal and "." in habits.doubted and any(map(is_ambiguous, seen[label]))
-        ):
-            types.setdefault(label, str)
         elif label not in types and any(r.values and not r.unit for r in seen[label]):
             missing[label] += [*gaps, "None"]  # among words, Column looks for the gaps
+        elif seen[label]:
+            types[label] = "category"  # which spares a string for each cell
     cells: dict[str, Any] = {
         "dtype": types,
         "na_values": missing,
-        "decimal": habits.decimal or ".",
+        # While the mark is in doubt, pandas reads whole numbers only, and leaves the rest as text.
+        "decimal": habits.decimal or (_NO_MARK if "." in habits.doubted else "."),
     }
     if "engine" not in options:
         cells["low_memory"] = False  # or each piece of a column would get its own type
     # Every column is read: with usecols, pandas would let a row with too many cells pass.
-    table = pd.read_csv(io.BytesIO(data), keep_default_na=False, **cells | layout)
+    table = parse(keep_default_na=False, **cells | options)
     first, word = (1, "data row") if has_own_layout else (top + 2, "row")
     table.index = pd.RangeIndex(first, first + len(table), name=word)
     return [
