@@ -48,10 +48,10 @@ def linear_model_w1(
 ) -> float:
     r"""Bound how far one sample moves SGD on ridge or logistic regression. The bound is ours.
 
-    .. math:: W_1 \le E\|\theta_k - \theta'_k\| \le \eta\gamma(1 - \rho^k)/(n(1 - \rho))
+    .. math:: W_1 \le E\|\theta_k - \theta'_k\| \le \eta\Gamma(1 - \rho^k)/(n(1 - \rho))
 
-    A step contracts by ρ, and γ bounds the difference between the gradients of the old sample and
-    the new. For logistic losses ρ = 1 - ηλ and γ = 2R, which gives :func:`direct_w1` with a longer
+    A step contracts by ρ, and Γ bounds the difference between the gradients of the old sample and
+    the new. For logistic losses ρ = 1 - ηλ and Γ = 2R, which gives :func:`direct_w1` with a longer
     step. For least squares both come from the data, and we return the lesser of this and a like
     bound in mean square.
 
@@ -137,12 +137,12 @@ class _RidgeBound:
         self.squares = rows * rows
         self.floor = self._least_curvature()
         self.old, self.new = self._residuals(rows, start @ problem.basis)
-        self.gamma = problem.R * self.new + float((problem.lengths * self.old).max())
+        self.gap = problem.R * self.new + float((problem.lengths * self.old).max())
 
     def least(self) -> float:
         pull = self.eta * (self.from_ridge + self.alpha0 * self.floor)  # 1 - ρ²
         rho = math.sqrt(max(1 - pull, 0))
-        in_mean = self.eta * self.gamma / self.problem.n * _series(pull / (1 + rho), self.steps)
+        in_mean = self.eta * self.gap / self.problem.n * _series(pull / (1 + rho), self.steps)
         return min(in_mean, *(self._in_mean_square(share * self.alpha0) for share in _SHARES))
 
     def _least_curvature(self) -> float:
@@ -190,7 +190,7 @@ class _RidgeBound:
             with_row / np.where(is_accurate, rest, 1), reach, out=reach, where=is_accurate
         )
         removed = (self.old * np.sqrt(reach)).max()
-        noise = eta * (2 * a - alpha) / (self.alpha0 - alpha) * self.gamma**2 / (p.n * p.b)
+        noise = eta * (2 * a - alpha) / (self.alpha0 - alpha) * self.gap**2 / (p.n * p.b)
         squares = []
         for t in _SHARES:
             added = self.new * p.R / math.sqrt((1 - t) * M + alpha * p.R**2 / p.n)

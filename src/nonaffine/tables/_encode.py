@@ -74,7 +74,7 @@ def _require_every_client(columns: list[Column], filled: Array) -> None:
     # A row that fills the client's column alone is a note, such as the table's source.
     named = np.flatnonzero(filled[1] & (filled[0] | filled[2:].any(axis=0)))
     holders = columns[1].words(named)
-    kept = np.bincount(holders.codes, weights=filled.all(axis=0)[named])
+    kept = np.bincount(holders.codes, weights=np.logical_and.reduce(filled)[named])
     for k in np.flatnonzero((kept < 2) & (holders.counts > 1)):
         its_rows = named[holders.codes == k]
         worst = columns[filled[:, its_rows].sum(axis=1).argmin()]
