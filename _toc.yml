@@ -35,6 +35,7 @@ parts:
     chapters:
       - file: book/your-own/1-audit
       - file: book/your-own/2-real-data
+      - file: book/your-own/3-stability
   - caption: Beyond the papers
     chapters:
       - file: book/beyond/1-divergence
