@@ -162,6 +162,8 @@ def test_a_link_leads_to_its_heading(lab, home, tab):
         link.click()
         found = tab.locator(".myst :is(h2, h3)", has_text=re.compile(f"^{heading}\\W*$"))
         expect(found).to_be_in_viewport(timeout=SLOW)
+        if ".ipynb" in targets[heading]:  # no time goes on the cells far above it
+            assert tab.evaluate(f"{CURRENT}.content.notebookConfig.windowingMode") == "full"
         tab.wait_for_timeout(1500)  # and it stays, once the figures above it are drawn
         expect(found).to_be_in_viewport()
         found.evaluate(LATE_FIGURE)

@@ -48,8 +48,9 @@
     const index = notebook.widgets.findIndex((cell) => hasHeading(cell, name));
     if (index < 0) return;
     notebook.activeCellIndex = index;
-    // A notebook draws only the cells near the view. Its jump goes by estimated heights and can
-    // stop short for good, so walk the rest. It rejects a jump that another overtakes.
+    // nonaffine.json has a notebook draw only the cells near the view, since JupyterLab's other
+    // modes draw all those above first. The jump then goes by estimated heights and can stop
+    // short for good, so walk the rest. It rejects a jump that another overtakes.
     const jump = () => notebook.scrollToItem(index, "start").catch(() => {});
     jump();
     return hold(page, name, () => {
