@@ -21,9 +21,12 @@ document.addEventListener("DOMContentLoaded", () => {
   // A query names a place if the name has all its words. The fewer are left over, the better.
   function named(query) {
     const typed = words(query);
-    const spare = (name) =>
-      typed.every((word) => name.includes(word)) ? name.length - typed.length : Infinity;
-    return PLACES.map((place) => [place, Math.min(...place.names.map((n) => spare(words(n))))])
+    function spare(name) {
+      if (name === query.trim()) return -1;
+      const has = words(name);
+      return typed.every((word) => has.includes(word)) ? has.length - typed.length : Infinity;
+    }
+    return PLACES.map((place) => [place, Math.min(...place.names.map(spare))])
       .filter(([, left]) => typed.length && left < Infinity)
       .sort((a, b) => a[1] - b[1])
       .map(([place]) => place);

@@ -88,7 +88,7 @@ def test_dragging(page, device):
 
 
 def test_a_pair_can_be_monotone_and_not_co_coercive(page):
-    page.mouse.click(**on_screen(page, (-0.0135, 0.08)))
+    page.mouse.click(**on_screen(page, (-0.015, 0.08)))
     assert agreed_gap(page) > 0
     assert "Only (3) fails" in page.get_by_role("status").inner_text()
 

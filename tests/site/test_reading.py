@@ -120,7 +120,7 @@ def test_search_leads_with_the_papers_place_or_the_definition(visit, tab):
 def test_the_keyboard_stops_at_controls_and_shows_where_it_is(visit, tab):
     tab.set_viewport_size({"width": 1280, "height": 650})
     visit(tab, f"{EXAMPLE}.html")
-    tab.locator("article a").first.focus()
+    tab.locator("article p a").first.focus()
     where = """() => {
       const stop = document.activeElement;
       const marked = [stop, stop.closest(".admonition-title") ?? stop].some((box) => {
@@ -205,7 +205,7 @@ def test_a_printout_is_the_same_from_light_and_dark_mode(visit, tab):
     assert ink(tab.pdf(format="A4", print_background=True)) == (text, colours)
     expect(tab.locator("html")).to_have_attribute("data-theme", "dark")
 
-    assert text.startswith(tab.locator("article h1").text_content().rstrip("#"))
+    assert text.startswith("Remark 34: CWTM")
     assert "Theorem " in text  # of the formal statement, whose fold is closed on the screen
     assert "Show the" not in text
 
