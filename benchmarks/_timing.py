@@ -16,15 +16,15 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 Call = Callable[[], Any]
 
 
-def seconds(*calls: Call, rounds: int = 2) -> list[float]:
-    """Return the least CPU time of each call in turn: ``rounds`` to 15 times, about 1 s."""
+def seconds(*calls: Call, rounds: int = 2, total: float = 1) -> list[float]:
+    """Return the least CPU time of each call in turn: ``rounds`` to 15 times, in ``total`` seconds."""
     best, start = [math.inf] * len(calls), time.process_time()
     for done in range(1, 16):
         for i, call in enumerate(calls):
             before = time.process_time()
             call()
             best[i] = min(best[i], time.process_time() - before)
-        if done >= rounds and time.process_time() - start > 1:
+        if done >= rounds and time.process_time() - start > total:
             break
     return best
 
@@ -39,6 +39,21 @@ def peak_bytes(call: Call) -> int:
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 10 else f"{value:.1f}" if value >= 2 else f"{value:.2f}"
+
+
+def duration(time: float) -> str:
+    factor, unit = (1, "s") if time >= 1 else (1e3, "ms") if time >= 1e-3 else (1e6, "µs")
+    return f"{figure(factor * time)} {unit}"
+
+
+def regression(n: int, d: int, dtype: type = float) -> Any:
+    """Return least-squares losses on Gaussian data."""
+    import numpy as np
+
+    from nonaffine import losses
+
+    rng = np.random.default_rng(0)
+    return losses.LeastSquares(rng.normal(size=(n, d)).astype(dtype), rng.normal(size=n))
 
 
 def marked(cell: str, *, met: bool) -> str:

@@ -83,7 +83,7 @@ def audit(
         mu: With ``L``, the losses' strong convexity; 0 by default.
         L: Search only ``mu``-strongly convex and ``L``-smooth losses, and report the
             ``modulus``. It needs a rule in float32 or float64, ``n * d`` at most 1000, ``d`` at
-            most 50, and no ``draws``. It takes about ``20,000 + 1,200 * n * d`` calls.
+            most 50, and no ``draws``. It takes about ``33,000 + 1,800 * n * d`` calls.
         family: With ``L``: ``"all"``, the default; ``"separable"``, sums over coordinates;
             ``"common"``, losses that differ only by linear terms; or ``"linear"``, a convex
             function of one linear prediction each, plus the ridge term ``mu/2 |theta|^2``.

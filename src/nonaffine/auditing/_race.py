@@ -20,10 +20,10 @@ ENTRANTS = 512
 _SCALES = 10.0 ** np.arange(-8, 8.1, 0.25)
 _RAYS, _ANYWHERE = 4, 0.1  # rays that look for bends, and the share of starts that ignore them
 _SHIFTED = 16  # starts in which each coordinate puts the inputs in another order
-_HEATS = (32, 8), (16, 8)  # how many climbers are kept, and how many steps each then takes
-_FINALS = (8, 15), (4, 15), (2, 20), (1, 60)
+_HEATS = (64, 10), (24, 10)  # how many climbers are kept, and how many steps each takes
+_FINALS = (12, 15), (6, 20), (3, 25), (1, 70)
 _BROOD, _SAMPLE = 8, 24  # mutants that are screened in a step of a heat, and of a final
-_WIDTH, _RATE = 0.05, 0.1  # the Gaussian's first width, and how fast it adapts
+_WIDTH, _RATE = 0.3, 0.1  # the Gaussian's first width, and how fast it adapts
 _ELITE = np.log(8.5 / np.arange(1, 9))  # the weights of the best third of a sample
 _ELITE /= _ELITE.sum()
 
