@@ -17,7 +17,7 @@ Call = Callable[[], Any]
 
 
 def seconds(*calls: Call, rounds: int = 2, total: float = 1) -> list[float]:
-    """Return the least CPU time of each call in turn: ``rounds`` to 15 times, in ``total`` seconds."""
+    """Return the least CPU time of each call in turn, over ``rounds`` to 15 in ``total`` s."""
     best, start = [math.inf] * len(calls), time.process_time()
     for done in range(1, 16):
         for i, call in enumerate(calls):

@@ -242,7 +242,9 @@ def heavy_ball(n: int, d: int, points: int) -> Pair:
         momentum, gradient = np.zeros_like(theta), mean_gradient(data)
         return loop(lambda x: np.add(0.9 * momentum, gradient(x), out=momentum), theta)
 
-    return partial(dynamics.descend, methods.HeavyBall, data, theta, gamma=GAMMA, steps=STEPS), plain
+    return partial(
+        dynamics.descend, methods.HeavyBall, data, theta, gamma=GAMMA, steps=STEPS
+    ), plain
 
 
 def coupled(n: int, d: int, points: int) -> Pair:

@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from nonaffine import rules
-from nonaffine._calling import BlackBox, Caller, build, is_factory
+from nonaffine._calling import BlackBox, Caller
+from nonaffine._forms import Recipe
 
 G = np.random.default_rng(0).normal(size=(3, 3, 2))  # as many problems as inputs
 
@@ -121,7 +122,9 @@ def test_another_order_of_summation_is_no_second_answer():
 
 
 def test_a_factory_is_what_accepts_no_positional_argument():
-    assert all(map(is_factory, [lambda: 0, lambda *, a=1: 0, partial(lambda a: 0, 1)]))
-    assert not any(map(is_factory, [lambda g=0: 0, lambda *g: 0, np.median, max, "median"]))
+    factories = [lambda: np.mean, lambda *, a=1: np.mean, partial(lambda a: np.mean, 1)]
+    assert all(Recipe(factory).has_memory for factory in factories)
+    plain = [lambda g=0: 0, lambda *g: 0, np.median, max]
+    assert not any(Recipe(rule).has_memory for rule in plain)
     with pytest.raises(TypeError, match="must return a rule"):
-        build(lambda: 0)
+        Recipe(lambda: 0)

@@ -5,7 +5,6 @@ buffer or answer with a tensor. So it gets a copy, one at a time unless it decla
 ``batched = True``, and its answer is copied, widened and checked.
 """
 
-import inspect
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,8 +15,6 @@ import numpy as np
 
 from . import rules
 from ._inputs import Array, Rule, is_finite, numbers, widened
-
-Factory = Callable[[], Rule]
 
 DOUBLE, SINGLE = 2.0**-52, 2.0**-23  # the spacings of float64 and float32 at 1
 _NARROW = {"float8": 2.0**-2, "bfloat16": 2.0**-7, "float16": 2.0**-10, "float32": SINGLE}
@@ -74,24 +71,6 @@ def _is_batched(function: Any) -> bool:
     if getattr(getattr(function, "__wrapped__", None), "batched", False):
         return False  # functools.wraps copied the flag, which says nothing of the wrapper
     return getattr(function, "batched", is_ours(function)) is True
-
-
-def is_factory(function: Any) -> bool:
-    """Tell whether ``function`` is called with no argument and accepts no positional one."""
-    try:
-        signature = inspect.signature(function, follow_wrapped=False)
-        signature.bind()
-    except (TypeError, ValueError):  # it needs an argument, or is a built-in with no signature
-        return False
-    return all(p.kind in (p.KEYWORD_ONLY, p.VAR_KEYWORD) for p in signature.parameters.values())
-
-
-def build(factory: Factory) -> Rule:
-    """Return a fresh rule from a factory."""
-    rule = factory()
-    if not callable(rule):
-        raise TypeError(f"a factory must return a rule, a callable on (n, d); got {rule!r}")
-    return rule
 
 
 class Caller:
