@@ -77,8 +77,8 @@ def sampled_clients() -> float:
 
 
 def small_clients() -> float:
-    """`Clients.gradients` on 1,000 samples, at one point | two matrix products"""
-    data, theta = regression(1000, 20), np.ones(20)
+    """`Clients.gradients` on 1,000 samples, at 24 points | two matrix products"""
+    data, theta = regression(1000, 20), np.ones((24, 20))
     clients = losses.Clients(data, np.arange(1000).reshape(10, 100))
     x, y = data.features.reshape(10, 100, 20), data.targets.reshape(10, 100, 1)
 
@@ -87,7 +87,7 @@ def small_clients() -> float:
 
     return time_ratio(
         repeated(partial(clients.gradients, theta)),
-        repeated(lambda: x.mT @ (x @ theta[:, None] - y) / 100),
+        repeated(lambda: x.mT @ (x @ theta.T - y) / 100),
     )
 
 

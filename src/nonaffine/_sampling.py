@@ -16,6 +16,8 @@ def draw_batches(rng: "np.random.Generator", n: int, b: int, shape: tuple[int, .
 
     Its k-th pick is uniform up to ``n - b + k``, and gives way to that top if it is already taken.
     """
+    if math.prod(shape) == 1:  # NumPy has the method too, but only for one draw at a time
+        return np.sort(rng.choice(n, b, replace=False, shuffle=False)).reshape(*shape, b)
     tops = np.arange(n - b, n, dtype=np.int32)
     picks = rng.integers(0, tops[:, None] + 1, (b, math.prod(shape)), dtype=np.int32)
     chosen = np.empty(picks.shape[::-1], dtype=np.int32)
