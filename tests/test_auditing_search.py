@@ -341,7 +341,8 @@ def test_the_trimmed_mean_gets_its_exact_sensitivity(n, f, d, rho, seed):
 
 def test_the_mean_has_no_threshold(seed):
     found = threshold(mean, 3, 2, seed=seed)
-    assert found.value == inf and found.witness is None and "not a proof" in str(found)
+    assert found.value == inf and found.witness is None
+    assert "not a proof" in " ".join(str(found).split())
 
 
 def evolved(score, size):

@@ -27,7 +27,9 @@ def build(root, *, address="", **page):
     """Build with the flags that the Makefile uses, and return the run and the page."""
     for folder in ("_ext", "_static"):
         shutil.copytree(BOOK / folder, root / "book" / folder, dirs_exist_ok=True)
-    shutil.copy(BOOK.parent / "_config.yml", root)
+    for name in "_config.yml", "LICENSE", "proofs/_CoqProject", "tools/proofs.py":
+        (root / name).parent.mkdir(exist_ok=True)
+        shutil.copy(BOOK.parent / name, root / name)
     (root / "book/claims.toml").write_text("claim = []")
     for name in "map.md", "notation.md":
         (root / "book" / name).touch()

@@ -85,6 +85,11 @@ def test_an_install_with_numpy_alone_audits_a_file(source, wheel, clone, tmp_pat
     )
     report = run(command, "audit", "mine:second", "-n", "3", "--json", cwd=tmp_path)
     assert json.loads(report)["weights"] == [0, 1, 0]
-    options = "-n3", "-d2", "--draws", "200", "--json"
+    report = run(
+        command, "threshold", "mine.py:median", "-n3", "-d2", "--json", cwd=tmp_path, status=1
+    )
+    assert json.loads(report)["value"] == pytest.approx(3 + 8**0.5, rel=0.005)
+    # At 200 draws this rule is undecided on half of all seeds.
+    options = "-n3", "-d2", "--draws", "1000", "--json"
     report = run(command, "audit", "mine.py:private", *options, cwd=tmp_path, status=1)
     assert json.loads(report)["bound"] < 0

@@ -99,3 +99,25 @@ def test_bad_arguments(call, message):
 def test_extragradient_turns_to_floats_with_its_operator():
     run = methods.extragradient(lambda x: [0.5], [1], gamma=Fraction(1, 2), steps=2)
     assert run.dtype == float and run.ravel().tolist() == [1, 0.75, 0.5]
+
+
+@pytest.mark.parametrize("method", [methods.HeavyBall, methods.Adam, methods.ErrorFeedback])
+@pytest.mark.parametrize("rule", [rules.mean, rules.median])
+def test_a_run_in_pieces_agrees_with_calls_on_whole_batches(method, rule):
+    rng = np.random.default_rng(0)
+    data = losses.LeastSquares(rng.normal(size=(301, 5)), rng.normal(size=301))
+    theta = starts = rng.normal(size=(400, 5))
+    by_hand = method(rule=rule)
+    for _ in range(3):
+        theta = theta - 0.1 * by_hand(data.gradients(theta))
+    run = dynamics.descend(partial(method, rule=rule), data, starts, gamma=0.1, steps=3)
+    np.testing.assert_allclose(run[-1], theta)
+
+
+def test_a_subclass_that_reads_the_inputs_still_gets_them():
+    class FirstOnly(methods.HeavyBall):
+        def __call__(self, g):
+            return super().__call__(g[..., :1, :])
+
+    data = losses.LeastSquares([[1], [1]], [0, 100])
+    assert dynamics.descend(FirstOnly, data, [8], gamma=0.5, steps=1)[-1] == 4

@@ -6,6 +6,7 @@ buffer or answer with a tensor. So it gets a copy, one at a time unless it decla
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -71,6 +72,31 @@ def _is_batched(function: Any) -> bool:
     if getattr(getattr(function, "__wrapped__", None), "batched", False):
         return False  # functools.wraps copied the flag, which says nothing of the wrapper
     return getattr(function, "batched", is_ours(function)) is True
+
+
+class Optimiser(ABC):
+    """A memory behind a plain ``rule``, so that a run can apply the rule a piece at a time."""
+
+    rule: Rule
+    batched = True
+
+    def __call__(self, g: Any) -> Array:
+        return self._advance(self._aggregate(g))
+
+    @abstractmethod
+    def _aggregate(self, g: Any) -> Array:
+        """Apply the rule."""
+
+    @abstractmethod
+    def _advance(self, gradient: Array) -> Array:
+        """Update the memory with the rule's output, and return the answer."""
+
+
+def stages(function: Any) -> tuple[Rule, Callable[[Array], Array]] | None:
+    """Split an optimiser into one of our rules and what follows it, if it is no more than that."""
+    if type(function).__call__ is Optimiser.__call__ and is_ours(function.rule):
+        return function.rule, function._advance
+    return None
 
 
 class Caller:

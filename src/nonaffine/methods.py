@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from . import rules
-from ._calling import Caller
+from ._calling import Caller, Optimiser
 from ._descent import iterates
 from ._forms import Recipe
 from ._inputs import (
@@ -44,11 +44,9 @@ __all__ = ["Adam", "ErrorFeedback", "HeavyBall", "extragradient"]
 _WRAP = "call it first in a rule of your own, and hand its output to the method as one input"
 
 
-class _Memory:
+class _Memory(Optimiser):
     """What the optimisers share: a plain ``rule`` that comes before the memory."""
 
-    rule: Rule
-    batched = True
     _is_tested = False
 
     def _aggregate(self, g: Any) -> Array:
@@ -88,8 +86,8 @@ class HeavyBall(_Memory):
     def __post_init__(self) -> None:
         self.beta, self.momentum = _decay("beta", self.beta), finite("momentum", self.momentum)
 
-    def __call__(self, g: Any) -> Array:
-        beta, momentum, gradient = common(self.beta, self.momentum, self._aggregate(g))
+    def _advance(self, gradient: Array) -> Array:
+        beta, momentum, gradient = common(self.beta, self.momentum, gradient)
         self.momentum = beta * momentum + gradient
         return self.momentum.copy()
 
@@ -126,8 +124,8 @@ class Adam(_Memory):
         self.beta1, self.beta2 = _decay("beta1", self.beta1), _decay("beta2", self.beta2)
         self.eps = non_negative("eps", self.eps)
 
-    def __call__(self, g: Any) -> Array:
-        gradient = self._aggregate(g).astype(float)
+    def _advance(self, gradient: Array) -> Array:
+        gradient = gradient.astype(float)
         beta1, beta2 = float(self.beta1), float(self.beta2)
         self.steps += 1
         self.momentum = beta1 * self.momentum + (1 - beta1) * gradient
@@ -157,8 +155,8 @@ class ErrorFeedback(_Memory):
     rule: Rule = rules.mean
     error: Any = field(default=0, init=False)
 
-    def __call__(self, g: Any) -> Array:
-        wanted = np.add(*common(self.error, self._aggregate(g)))
+    def _advance(self, gradient: Array) -> Array:
+        wanted = np.add(*common(self.error, gradient))
         if self.compress is None:
             sent = np.sign(wanted) * abs(wanted).sum(axis=-1, keepdims=True) / wanted.shape[-1]
         else:

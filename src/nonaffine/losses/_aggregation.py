@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import rules
-from .._calling import Caller
+from .._calling import Caller, stages
 from .._inputs import Array, is_finite, numbers
 from .._pieces import in_pieces
 from ._family import Losses
@@ -38,6 +38,10 @@ def aggregate(
     def piece(span: slice, points: Array, chosen: Array | None) -> Array:
         return apply(span, losses._gradients(points, chosen))
 
+    if len(calls) == 1 and (parts := stages(calls[0].function)):
+        rule, advance = parts
+        gradient = aggregate([Caller(rule)], losses, theta, rows, finite_only=finite_only)
+        return advance(gradient) if is_finite(gradient) else gradient
     if calls[0].function is rules.mean:
         with np.errstate(over="ignore", invalid="ignore"):
             mean = in_pieces(

@@ -77,9 +77,11 @@ class LinearModel(Losses):
 
     def _curvature(self, groups: Array) -> tuple[Array, Array]:
         x = picked(self._numbers.floats[0], groups)
-        gram, ridge = x.mT @ x / groups.shape[1], float(self.ridge) * np.eye(self.d)
-        low, high = self._second_derivative
-        return low * gram + ridge, high * gram + ridge
+        gram = x.mT * x if groups.shape[1] == 1 else x.mT @ x  # the same, but quicker
+        lower, upper = (gram * (bound / groups.shape[1]) for bound in self._second_derivative)
+        for bound in lower, upper:
+            bound[:, range(self.d), range(self.d)] += float(self.ridge)
+        return lower, upper
 
     def _curvature_range(self, groups: Array) -> tuple[float, float]:
         x, size = picked(self._numbers.floats[0], groups), groups.shape[1]
