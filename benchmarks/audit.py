@@ -1,4 +1,4 @@
-"""Count each kind of audit's calls of the rule, and time it beside those calls alone.
+"""Count each search's calls of the rule, and time it beside those calls alone.
 
 The figures are in docs/auditing.md.
 """
@@ -12,10 +12,10 @@ from _timing import figure, main, marked, seconds, table
 # isort: split
 import numpy as np
 
-from nonaffine import audit
+from nonaffine import audit, sensitivity, threshold
 
 N, D = 7, 3
-MAX_CLASS_CALLS = 10_000
+MOST_SECONDS = 3  # for one race: a modulus, a threshold or a sensitivity
 
 
 def mean(g: np.ndarray) -> np.ndarray:
@@ -40,22 +40,30 @@ def momentum(rule: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
     return step
 
 
-AUDITS: dict[str, tuple[Callable[..., np.ndarray], dict[str, Any]]] = {
-    "mean": (mean, {}),
-    "median": (median, {}),
-    "median, `L=1`": (median, {"L": 1}),
-    "mean, `L=1`": (mean, {"L": 1}),
-    "median and noise, `draws=1000`": (noisy_median, {"draws": 1000}),
-    "mean with momentum, `steps=6`": (mean, {"steps": 6}),
+def trimmed(g: np.ndarray) -> np.ndarray:
+    return np.sort(g, axis=0)[2:-2].sum(axis=0) / (N - 4)
+
+
+SEARCHES: dict[str, tuple[Callable[..., Any], Callable[..., np.ndarray], dict[str, Any]]] = {
+    "`audit`, mean": (audit, mean, {}),
+    "`audit`, median": (audit, median, {}),
+    "`audit`, median and noise, `draws=1000`": (audit, noisy_median, {"draws": 1000}),
+    "`audit`, mean with momentum, `steps=6`": (audit, mean, {"steps": 6}),
+    "`audit`, mean, `L=1`": (audit, mean, {"L": 1}),
+    "`audit`, trimmed mean, `L=1`": (audit, trimmed, {"L": 1}),
+    "`threshold`, trimmed mean": (threshold, trimmed, {}),
+    "`sensitivity`, trimmed mean": (sensitivity, trimmed, {"C": 1, "rho": 0.1}),
 }
 
 
-def run(rule: Callable[..., np.ndarray], options: dict[str, Any]) -> None:
-    audit(partial(momentum, rule) if "steps" in options else rule, N, D, **options)
+def measure(
+    search: Callable[..., Any], rule: Callable[..., np.ndarray], options: dict[str, Any]
+) -> list[str]:
+    """Record a search's inputs, and time it beside a bare loop over them."""
 
+    def run(rule: Callable[..., np.ndarray]) -> None:
+        search(partial(momentum, rule) if "steps" in options else rule, N, D, **options)
 
-def measure(rule: Callable[..., np.ndarray], options: dict[str, Any]) -> list[str]:
-    """Record an audit's inputs, and time it beside a bare loop over them."""
     inputs: list[np.ndarray] = []
     keywords = {"rng": np.random.default_rng(0)} if "draws" in options else {}
 
@@ -68,16 +76,17 @@ def measure(rule: Callable[..., np.ndarray], options: dict[str, Any]) -> list[st
         for g in inputs:
             bare(g, **keywords)
 
-    run(recorded, options)
-    whole, alone = seconds(partial(run, rule, options), calls_alone)
-    met = "L" not in options or len(inputs) <= MAX_CLASS_CALLS
-    return [marked(f"{len(inputs):,}", met=met), *map(figure, (whole, alone, whole / alone))]
+    run(recorded)
+    whole, alone = seconds(partial(run, rule), calls_alone)
+    is_race = search is not audit or "L" in options
+    time = marked(figure(whole), met=whole <= MOST_SECONDS or not is_race)
+    return [f"{len(inputs):,}", time, figure(alone), figure(whole / alone)]
 
 
 def audits() -> None:
-    header = ["Audit", "Calls", "Seconds", "The calls alone", "Ratio"]
-    rows = {name: measure(*case) for name, case in AUDITS.items()}
-    table(f"Audits at n = {N}, d = {D}", header, rows)
+    header = ["Search", "Calls", "Seconds", "The calls alone", "Ratio"]
+    rows = {name: measure(*case) for name, case in SEARCHES.items()}
+    table(f"Searches at n = {N}, d = {D}", header, rows)
 
 
 if __name__ == "__main__":

@@ -242,8 +242,7 @@ class _Run:
     def _first_iterates(self, size: Array) -> Array:
         """Return the start once for each family, in the arithmetic of the whole run."""
         start = common(self.start, size)[0] if size.dtype == object else self.start
-        one = start[(slice(1),) * len(self.paths)]
-        gradients = [losses.gradients(one, [0]) for losses in self.families]
+        gradients = [losses.gradients(start, [0]) for losses in self.families]
         return np.array([common(start, size, *gradients)[0]] * len(self.families))
 
     def _direction(self, theta: Array) -> Array:
