@@ -85,7 +85,8 @@
     const status = make("span", { role: "status" });
     const bar = make("div", { className: "na-run" });
     const output = make("pre", { className: "na-printed", tabIndex: 0, hidden: true });
-    bar.append(go, stop, reset, status);
+    const licences = make("a", { href: new URL("licences.txt", FOLDER), textContent: "Python's licences" });
+    bar.append(go, stop, reset, status, licences);
     code.after(editor);
     cell.querySelector(".cell_input").after(bar, output);
     if (cell.nextElementSibling?.matches(".tag_your-figure")) {

@@ -121,7 +121,10 @@ def test_an_edit_by_keyboard_on_a_phone_under_a_sub_path(runtime, site, tab):
     assert (tab.outside, tab.errors) == ([], [])
 
 
-def test_the_site_ships_the_licences(runtime):
+def test_the_site_ships_the_licences(runtime, page):
+    assert (
+        page.locator(".na-run a").get_attribute("href") == (runtime / "licences.txt").as_uri()
+    )
     text = (runtime / "licences.txt").read_text("utf-8")
     for words in "Mozilla Public License", "NumPy Developers", "PYTHON SOFTWARE FOUNDATION":
         assert words in text
