@@ -31,6 +31,7 @@ def laws(size, keep):
         (lambda: distances.moment_bracket(DATA, DATA, [0], gamma=1, steps=HUGE), "keep"),
         (lambda: laws(6689, [1]), "grid"),
         (lambda: laws(49, range(HUGE)), "keep"),
+        (lambda: laws(49, range(10**20)), "keep"),  # too long for len()
         (lambda: geometry.operator(rules.mean, DATA)(MANY), "theta"),
         (lambda: geometry.jacobian(abs, MANY[:, 0]), "theta"),
         (lambda: witness.construct(rules.mean, MANY.T, MANY[:, 0]), "inputs"),

@@ -94,7 +94,7 @@ def step_sizes(name: str, value: Any) -> Array:
 
 def widened(x: Array) -> Array:
     """Return checked numbers as float64, full-width integers or Fractions."""
-    wide = float if x.dtype.kind == "f" else np.promote_types(x.dtype, int)
+    wide = float if x.dtype.kind == "f" else np.promote_types(x.dtype, np.int64)
     return x.astype(wide, copy=False)
 
 
@@ -179,9 +179,16 @@ def one_point(start: Any, d: int | None = None) -> Array:
     return theta.astype(float)
 
 
+def known_length(values: Iterable[Any]) -> int:
+    """Count without reading, or return 0. In a browser, len() of a range fails from 2**31."""
+    if isinstance(values, range) and values:
+        return values.index(values[-1]) + 1
+    return length_hint(values)
+
+
 def kept_steps(keep: Iterable[int] | None, steps: int, entries: int) -> Array:
     """Return the increasing steps to keep, all unless given; each stores ``entries`` numbers."""
-    count = steps + 1 if keep is None else length_hint(keep)
+    count = steps + 1 if keep is None else known_length(keep)
     require_memory(count * entries, f"keeping {count:,} steps", "list fewer of them in keep")
     if keep is None:
         return np.arange(count)

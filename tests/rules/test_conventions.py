@@ -130,7 +130,7 @@ def test_no_mix_of_extremes_gives_a_warning_or_a_result_that_is_not_finite(name)
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.uint8, np.int64, np.float16, np.float32])
 def test_narrow_types_neither_overflow_nor_truncate(name, dtype):
     scale = {np.int64: 2**60, np.float16: 9000, np.float32: 4e37}.get(dtype, 18)
-    g = (G * scale).astype(dtype)
+    g = (G.astype(np.int64) * scale).astype(dtype)
     result = RULES[name](g)
     assert result.dtype == np.float64
     assert_array_equal(result, RULES[name](g.astype(float)))

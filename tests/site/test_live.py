@@ -60,6 +60,19 @@ def test_a_cell_prints_its_stored_output(page, built, name):
     assert run(page, cell.source) == "".join(output.text for output in cell.outputs)
 
 
+def test_the_package_does_not_rely_on_the_width_of_an_integer(page):
+    source = """import numpy as np
+from nonaffine import bounds, dynamics, losses, rules
+print(np.array(1).dtype)
+print(rules.mean(np.full((3, 1), 2**31 - 1)), losses.LeastSquares([[2**20]], [0]).gradients([1]))
+print(bounds.trimmed_mean_stability(n=5, f=1, d=2, C=1, L=1, gamma=1, T=2**40)[0] > 2**38)
+dynamics.descend(rules.mean, losses.LeastSquares([[1]], [0]), [0], gamma=1, steps=2**40,
+                 keep=range(2**40))"""
+    printed = run(page, source)
+    assert printed.startswith("int32\n[2.14748365e+09] [[1.09951163e+12]]\nTrue\n")
+    assert "list fewer of them in keep" in printed
+
+
 def test_what_is_printed_stays_text(page):
     assert run(page, "print('<b>bold</b>'); '<i>'") == "<b>bold</b>\n'<i>'\n"
     assert page.locator(".na-printed *").count() == 0

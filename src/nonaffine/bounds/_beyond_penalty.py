@@ -1,13 +1,12 @@
 """How far one sample can move a run of CWTM on convex losses, with or without weight decay."""
 
 import math
-from bisect import bisect_left
 
 from .._inputs import Number, integer, non_negative, positive
 from ._beyond_threshold import trimmed_mean_threshold
 from ._shared import plain_arguments, share_reached
 
-_MOST_STEPS = 10**18  # a longer range cannot be bisected
+_MOST_STEPS = 10**18  # far beyond any run, and well inside the range of floats
 
 
 def _series(rate: float, steps: int) -> float:
@@ -23,7 +22,13 @@ def _runaway(m: int, f: int, d: int, step: float, shrink: float, T: int) -> floa
     k = max(2, min(d, math.ceil(m / f)))
     s, q = (4 * k - 3) ** -0.5, (k - 1) * min(f, m - 1)
     rate = shrink - step * q * s * s / m
-    clamped = bisect_left(range(T), True, key=lambda t: step * s * _series(rate, t) >= m)
+    early, clamped = 0, T  # bisect by hand: in a browser, a range holds under 2**31 numbers
+    while early < clamped:
+        middle = (early + clamped) // 2
+        if step * s * _series(rate, middle) >= m:
+            clamped = middle
+        else:
+            early = middle + 1
     start, rest = _series(rate, clamped) / m, T - clamped
     return start + ((1 + q * s) / m - shrink * start) * _series(shrink, rest)
 

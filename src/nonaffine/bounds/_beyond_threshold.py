@@ -165,7 +165,7 @@ def _search(n: int, m: int, d: int, cap: float) -> tuple[float, bool]:
     if n > _LARGEST_N:
         return cap, False
     sets = np.array([[i in kept for i in range(n)] for kept in combinations(range(n), m)])
-    codes = sets[:1].astype(int)  # bit k of entry i says whether coordinate k keeps input i
+    codes = sets[:1].astype(np.int64)  # bit k of entry i: whether coordinate k keeps input i
     for _ in range(d - 1):
         if len(codes) * len(sets) > _MOST_CHOICES:
             return cap, False
