@@ -49,7 +49,10 @@ class TestMarkup:
     @pytest.mark.parametrize("name", CHAPTERS)
     def test_every_step_of_a_control_has_its_own_frame(self, built, name):
         page = parsed(built / f"{name}.html")
-        assert page.select(".na-explore .na-control")
+        stored = (BOOK.parent / f"{name}.ipynb").read_text("utf-8")
+        with_controls = page.select(".na-explore:has(.na-control)")
+        assert page.select(".na-explore")
+        assert len(with_controls) == stored.count("[Choose Run All Cells to change")
         for figure in page.select(".na-explore"):
             assert figure.img["alt"]
             assert figure.figcaption.get_text()

@@ -21,10 +21,10 @@ def strongly_convex_w1(
 ) -> Any:
     r"""Bound the distance under Assumptions 3.1 and 3.2 (Theorem 3.2). Exact for Fractions.
 
-    .. math:: \frac{8DK_2(1 + Q)(1 - (1 - \eta\mu/2)^k)}{n\mu} \max\bigl\{
-        1 + (\|\theta_0\| + Q)^2,\ 1 + 8\eta D^2K_2^2(1 + 8Q^2)/\mu\bigr\},\quad Q = E/\mu
+    .. math:: &\frac{8DK_2(1 + Q)(1 - (1 - \eta\mu/2)^k)}{n\mu} \\
+        &\quad\times\max\bigl\{1 + (\|\theta_0\| + Q)^2,\ 1 + 8\eta D^2K_2^2(1 + 8Q^2)/\mu\bigr\}
 
-    D bounds the samples' length, and E the gradients' length at the origin.
+    D bounds the samples' length, E the gradients' length at the origin, and Q is E/μ.
 
     Example:
         >>> strongly_convex_w1(mu=1, K1=1.25, K2=1, D=1, E=0.5, eta=0.01, n=100)

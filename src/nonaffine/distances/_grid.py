@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from operator import length_hint
 from typing import Any
 
 import numpy as np
 
-from .._inputs import Array, Rule, integer, points, require_memory
+from .._inputs import Array, Rule, integer, known_length, points, require_memory
 from ..losses import Losses, common_size
 from ._kernel import SLACK, GridChain
 from ._powers import evolve
@@ -104,7 +103,7 @@ def grid_laws(
     at = abs(x - theta.sum()) < SLACK * (x[1] - x[0])
     if theta.size != 1 or not at.any():
         raise ValueError(f"start must be one point of the grid, got {start}")
-    require_memory(2 * x.size * length_hint(keep), "the laws", "list fewer steps in keep")
+    require_memory(2 * x.size * known_length(keep), "the laws", "list fewer steps in keep")
     times = np.array([integer("each step in keep", t) for t in keep])
     if times.size == 0:
         raise ValueError("keep must list at least one step")
