@@ -59,6 +59,42 @@ def test_json_has_the_results_attributes(capsys):
     assert np.subtract(w["theta"], w["omega"]) @ change == w["gap"] < 0
 
 
+def test_the_default_size_does_not_clear_a_rule_that_trims_a_tenth(folder, capsys):
+    source = (
+        "from nonaffine import rules\ndef rule(g): return rules.trimmed_mean(g, len(g) // 10)"
+    )
+    (folder / "tenth.py").write_text(source)
+    assert main(["audit", "tenth.py:rule"]) == 1
+    assert "n=100" in capsys.readouterr().out
+    assert main(["audit", "tenth.py:rule", "-n7", "-d3"]) == 0
+
+
+def test_threshold_and_sensitivity_have_json_and_the_same_statuses(capsys):
+    def report(arguments, status):
+        assert main([*arguments.split(), "-n3", "-d2", "--json"]) == status
+        return json.loads(capsys.readouterr().out or "null", parse_constant=pytest.fail)
+
+    failed = report("threshold mine:median", 1)
+    assert failed["value"] == pytest.approx(3 + 8**0.5, rel=1e-3)
+    assert failed["witness"]["gap"] < 0
+    passed = report("threshold mine:median --family separable", 0)
+    assert passed["value"] is None and passed["witness"] is None
+    moved = report("sensitivity mine:mean --C 1 --rho 0.3", 0)
+    assert moved["value"] == pytest.approx(0.1) and len(moved["witness"]["inputs"]) == 3
+    assert report("threshold mine:broken", 2) is None
+    assert report("sensitivity mine:mean --C 1 --rho -1", 2) is None
+
+
+def test_a_forgotten_steps_is_named_and_a_relative_import_works(folder, capsys):
+    (folder / "make.py").write_text("def rule(rate=0.9): return lambda g: g[0]")
+    assert main(["audit", "make.py:rule"]) == 2
+    assert "steps" in capsys.readouterr().err
+    (folder / "server").mkdir()
+    (folder / "server/maths.py").write_text("from mine import median")
+    (folder / "server/rules.py").write_text("from .maths import median")
+    assert main(["audit", "server/rules.py:median"]) == 1
+
+
 def test_the_options_reach_the_audit(folder, capsys):
     def report(arguments, status):
         assert main(["audit", *arguments.split(), "-n3", "-d2", "--json"]) == status
