@@ -19,7 +19,7 @@ DOUBT = (
     "does when a rule quantises, but also when it adds a huge number and takes it off again."
 )
 
-_WIDTH = 96  # of a paragraph
+_WIDTH = 84  # of a paragraph, so that it fits a cell on the page
 _MAX_DIGITS, _GAP_ACCURACY = 17, 1e-3  # the printed outputs must give the gap back
 _MAX_LINES, _MAX_ENTRIES = 12, 64  # longer lists and arrays are cut short
 
