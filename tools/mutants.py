@@ -38,6 +38,8 @@ MODULES = [
     "bounds",
     "distances",
 ]
+INSTRUMENTS = "audit", "threshold", "sensitivity", "diagnose", "stability"
+READERS = {"your-turn", "your-figure"}
 CHECK, CRASH = "a cell's check", "a cell raises"
 OUTPUT, SURVIVED = "stored output only", "SURVIVED"
 
@@ -58,7 +60,7 @@ def trace(path: Path) -> Chapter:
     code = "\n".join(
         "".join(cell["source"])
         for cell in cells
-        if cell["cell_type"] == "code" and "your-turn" not in cell["metadata"].get("tags", ())
+        if cell["cell_type"] == "code" and READERS.isdisjoint(cell["metadata"].get("tags", ()))
     )
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "cells.py").write_text(code, "utf-8")
@@ -105,7 +107,7 @@ def fate(name: str, file: Path, mutant: Mutant, book: list[Chapter]) -> str:
 
 
 def public_functions() -> dict[str, object]:
-    found = {name: getattr(nonaffine, name) for name in ("audit", "diagnose")}
+    found = {name: getattr(nonaffine, name) for name in INSTRUMENTS}
     for name in MODULES:
         module = getattr(nonaffine, name)
         found |= {f"{name}.{member}": getattr(module, member) for member in module.__all__}
