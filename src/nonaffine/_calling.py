@@ -166,7 +166,7 @@ class Caller:
         if callable(value):
             raise TypeError(
                 f"the {self._kind} returned a callable, {value!r}, where numbers are needed; a "
-                "factory takes no argument, as in lambda: Momentum(0.9), and audit needs steps= "
+                "factory takes no argument, as in lambda: MyOptimiser(), and audit needs steps= "
                 "with it"
             )
         if (

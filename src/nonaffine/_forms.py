@@ -30,7 +30,7 @@ _DEPTH, _BREADTH = (
     100,
 )  # of the search for one: an object inside a closure, but no long history
 _DECLARE = (
-    "give it a memory through a factory that builds it anew, as in lambda: Momentum(0.9), and "
+    "give it a memory through a factory that builds it anew, as in lambda: MyOptimiser(), and "
     "noise through a second parameter named rng, with a seed"
 )
 

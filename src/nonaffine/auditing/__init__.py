@@ -128,7 +128,7 @@ def _factory(rule: AnyRule) -> Recipe:
     except Exception as error:
         raise (TypeError if isinstance(error, TypeError) else ValueError)(
             "with steps, rule must take no argument and return a fresh rule, as "
-            f"lambda: Momentum(0.9) does; building one raised {error!r}"
+            f"lambda: MyOptimiser() does; building one raised {error!r}"
         ) from error
 
 

@@ -137,7 +137,7 @@ def coupled(
 ) -> Coupled:
     """Run :func:`descend` on two data sets at once, with the same minibatches and noise.
 
-    A rule with a memory needs a factory, such as ``lambda: Momentum(0.9)``, so that each run
+    A rule with a memory needs a factory, such as ``lambda: MyOptimiser()``, so that each run
     has its own. A random rule, ``rule(g, rng)``, gets equal generators in the two runs of a path.
 
     Raises:
