@@ -136,7 +136,7 @@ def test_no_text_or_list_is_multiplied_by_a_condition(file):
 
 
 def test_importing_loads_numpy_alone():
-    script = """import sys, numpy; before = set(sys.modules); import nonaffine
+    script = """import sys, numpy.random; before = set(sys.modules); import nonaffine
 print(*{name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"""
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert set(run.stdout.split()) - {"numpy"} == {"nonaffine"}

@@ -7,9 +7,21 @@ from collections import Counter
 from collections.abc import Iterator
 
 
+class _AsGenerators(ast.NodeTransformer):
+    """From Python 3.12, symtable lists a comprehension's names as its module's, but not these."""
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        node = self.generic_visit(node)
+        if isinstance(node, ast.DictComp):
+            return ast.GeneratorExp(ast.Tuple([node.key, node.value]), node.generators)
+        if isinstance(node, ast.ListComp | ast.SetComp):
+            return ast.GeneratorExp(node.elt, node.generators)
+        return node
+
+
 def _statements(cell: str) -> Iterator[tuple[set[str], set[str]]]:
     """Yield the names that each top-level statement binds, and those that it needs."""
-    for statement in ast.parse(cell).body:
+    for statement in _AsGenerators().visit(ast.parse(cell)).body:
         table = symtable.symtable(ast.unparse(statement), "cell", "exec")
         symbols = table.get_symbols()
         bound = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
