@@ -25,10 +25,8 @@ AnyRule = Callable[..., Any]
 _PROBE_SCALES = 1, -2, 4, -8  # growing and alternating, to show a running maximum or a sign
 _MOST_PROBES = 1000  # two products of a factory are compared for this many steps, at most
 _GENERATORS = {"Generator", "RandomState", "Random"}  # NumPy's, PyTorch's and Python's
-_DEPTH, _BREADTH = (
-    5,
-    100,
-)  # of the search for one: an object inside a closure, but no long history
+# The search for one reaches an object inside a closure, but no long history.
+_DEPTH, _BREADTH = 5, 100
 _DECLARE = (
     "give it a memory through a factory that builds it anew, as in lambda: MyOptimiser(), and "
     "noise through a second parameter named rng, with a seed"

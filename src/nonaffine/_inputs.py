@@ -126,6 +126,12 @@ def unit_of(x: Array) -> Array:
     return np.ldexp(0.5, np.frexp(abs(x).max(axis=-1, keepdims=True))[1])
 
 
+def normalised(v: Array) -> Array:
+    """Scale vectors to length 1, leaving zero ones as they are."""
+    length = np.hypot.reduce(v, axis=-1, keepdims=True, initial=0)
+    return v / np.where(length > 0, length, 1)
+
+
 def integer(name: str, value: Any, *, least: int = 0) -> int:
     """Return ``value`` as an ``int`` of at least ``least``."""
     if isinstance(value, bool) or not isinstance(value, Integral):

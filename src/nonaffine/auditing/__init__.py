@@ -19,10 +19,10 @@ from ._modulus import audit_class
 from ._options import Options, audit_options
 from ._random import audit_random
 from ._result import Audit, Findings, violation
-from ._sensitivity import Move, SensitivityEstimate, sensitivity
+from ._sensitivity import SensitivityEstimate, sensitivity
 from ._subject import ADVICE, Subject, examine
 from ._threshold import ThresholdEstimate, threshold
-from ._walk import find_turns, lopsided_inputs, probe_inputs
+from ._walk import Move, find_turns, lopsided_inputs, probe_inputs
 from ._witnesses import largest, simplest
 
 __all__ = [

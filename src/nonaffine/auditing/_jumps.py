@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.linalg import norm
 
-from .._inputs import Array
-from ._loss_class import LossClass, unit
+from .._inputs import Array, normalised
+from ._loss_class import LossClass
 from ._pairs import Line, Pair, measured
 from ._slopes import Slopes
 from ._subject import Subject, fastest_cell
@@ -98,7 +98,7 @@ def _draw(subject: Subject, turn: int) -> Array:
 
 def _chord(subject: Subject, losses: LossClass, state: Array) -> Pair:
     """Return a long random pair, whose gradients move well apart from each other."""
-    u = unit(subject.rng.normal(size=subject.d))
+    u = normalised(subject.rng.normal(size=subject.d))
     p = subject.rng.normal(size=(losses.hessian_count(subject.n), subject.d))
     spread = max(losses.L - losses.mu, subject.step * losses.L)
     reach = state[1:].std() * 10 ** subject.rng.uniform(0, 1) / spread
@@ -111,7 +111,7 @@ def _outlier(subject: Subject, losses: LossClass, state: Array) -> Pair | None:
     No chord takes an input so far out, so chords miss a rule that filters outliers.
     """
     i, size = subject.rng.integers(subject.n), state[1:].std()
-    u = unit(state[1 + i])
+    u = normalised(state[1 + i])
 
     def placed(distances: Array) -> Array:
         states = np.tile(state, (len(distances), 1, 1))
@@ -140,7 +140,7 @@ def _outlier(subject: Subject, losses: LossClass, state: Array) -> Pair | None:
 
 def _around(subject: Subject, losses: LossClass, state: Array, p: Array, half: Array) -> Pair:
     """Return the pair omega +- half, on the losses that are worst for the pulls ``p``."""
-    hessians, omega = losses.worst_hessians(p, unit(half), state), losses.point(state)
+    hessians, omega = losses.worst_hessians(p, normalised(half), state), losses.point(state)
     g = losses.gradients(state)
     gain = abs(subject.rule.attempt(abs(g)) - subject.rounding.centre).max() / abs(g).max()
     points = np.array([omega + half, omega - half])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import Array
+from .._inputs import Array, normalised
 
 FAMILIES = {
     "all": "all losses",
@@ -59,10 +59,10 @@ class LossClass:
         if self.family == "separable":
             return (p * u < 0)[..., None] * np.eye(u.shape[-1])
         if self.family == "linear":
-            x = unit(states[..., 1:, :])
+            x = normalised(states[..., 1:, :])
             is_steep = np.vecdot(p, x) * np.vecdot(u, x) < 0
         else:
-            x, is_steep = unit(u - unit(p)), np.any(p, axis=-1)
+            x, is_steep = normalised(u - normalised(p)), np.any(p, axis=-1)
         x = np.where(is_steep[..., None], x, 0)
         return x[..., None] * x[..., None, :]
 
@@ -70,12 +70,6 @@ class LossClass:
         """Return the Hessians that minimise each <p_i, H_i u>, with an ``L`` for each state."""
         spread = np.asarray(self.L if L is None else L)[..., None, None, None] - self.mu
         return self.mu * np.eye(u.shape[-1]) + spread * self.steep_parts(p, u, states)
-
-
-def unit(v: Array) -> Array:
-    """Scale vectors to length 1, leaving zero ones as they are."""
-    length = np.hypot.reduce(v, axis=-1, keepdims=True, initial=0)
-    return v / np.where(length > 0, length, 1)
 
 
 def times(matrices: Array, vectors: Array) -> Array:

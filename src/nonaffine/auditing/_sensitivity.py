@@ -14,31 +14,11 @@ from ._account import DIGITS, paragraph, rows, text
 from ._options import race_sizes
 from ._race import ENTRANTS, Climbers, active_scales, race, starts
 from ._subject import PLAIN_ONLY, Subject, examine, fastest_cell
+from ._walk import Move
 
 _MIN_C, _MAX_C = 1e-100, 1e100  # beyond these, squared lengths leave float64's range
 _MIN_RHO = 1e-9  # times C; a shorter move keeps too few digits of float64
 _MOST_ROUNDING = 0.01  # as a share of the value
-
-
-@dataclass(frozen=True, eq=False)
-class Move:
-    """A change of one input: row ``i`` of ``inputs`` is replaced by ``moved``."""
-
-    inputs: Array
-    i: int
-    moved: Array
-
-    @property
-    def step(self) -> Array:
-        """The change in that input."""
-        return self.moved - self.inputs[self.i]
-
-    @property
-    def after(self) -> Array:
-        """All the inputs after the move."""
-        inputs = self.inputs.copy()
-        inputs[self.i] = self.moved
-        return inputs
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._inputs import Array
-from ._loss_class import LossClass, unit
+from .._inputs import Array, normalised
+from ._loss_class import LossClass
 from ._pairs import Line, Pair, measured, stretches
 from ._subject import Subject
 
@@ -147,7 +147,7 @@ def _rounded_lines(
 def _rounded_features(losses: LossClass, pair: Pair, digits: int) -> tuple[Array, Array]:
     """Return short features x_i, and the Hessians mu I + a_i x_i x_i^T with short a_i."""
     eye, theta = np.eye(pair.linear.shape[1]), pair.points[0]
-    features = unit(pair.gradients(theta) - losses.mu * theta)
+    features = normalised(pair.gradients(theta) - losses.mu * theta)
     features = rounded(features / abs(features).max(axis=1, keepdims=True), (digits + 1) // 2)
     curvature = np.trace(pair.hessians - losses.mu * eye, axis1=1, axis2=2)
     most = curvature / np.vecdot(features, features)

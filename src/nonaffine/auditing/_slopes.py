@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._inputs import Array, Progress
+from .._inputs import Array, Progress, normalised
 from .._pieces import PIECE, spans
 from .._precision import SAFETY
 from ..geometry import finite_differences
-from ._loss_class import LossClass, times, unit
+from ._loss_class import LossClass, times
 from ._pairs import Line
 from ._race import Climbers, active_scales, largest, race, starts
 from ._subject import Subject, comparable
@@ -62,7 +62,7 @@ class Slopes:
     def score(self, states: Array, parents: Climbers | None = None) -> Climbers:
         """Spend n d + 2 calls on each, to find its worst move and to try it."""
         n, d = self.subject.n, self.subject.d
-        directions = unit(self.subject.rng.normal(size=(len(states), _DIRECTIONS, d)))
+        directions = normalised(self.subject.rng.normal(size=(len(states), _DIRECTIONS, d)))
         if parents:
             directions[:, 0] = parents.notes["u"]
         chunks = spans(len(states), (n * d) ** 2, PIECE)

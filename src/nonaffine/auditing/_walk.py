@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,18 +22,33 @@ _FIRST_WIDTH, _LAST_WIDTH = 0.5, 0.05  # of a perturbation, relative to the step
 _MIN_GAIN = 1.001  # less could be rounding, which differs by CPU
 
 
-class Turn(NamedTuple):
-    """Row ``i`` of ``inputs`` goes to ``moved``, and the output does not follow it."""
+@dataclass(frozen=True, eq=False)
+class Move:
+    """A change of one input: row ``i`` of ``inputs`` is replaced by ``moved``."""
 
     inputs: Array
     i: int
     moved: Array
-    size: float
-    angle: float
 
     @property
     def step(self) -> Array:
+        """The change in that input."""
         return self.moved - self.inputs[self.i]
+
+    @property
+    def after(self) -> Array:
+        """All the inputs after the move."""
+        inputs = self.inputs.copy()
+        inputs[self.i] = self.moved
+        return inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Turn(Move):
+    """A move that the output does not follow."""
+
+    size: float
+    angle: float
 
 
 @dataclass

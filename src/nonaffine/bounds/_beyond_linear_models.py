@@ -13,7 +13,7 @@ from numpy.linalg import norm
 from .._inputs import Array, batch_size, integer, one_point, positive, require_memory
 from .._sampling import variance_share
 from ..losses import LeastSquares, Logistic, points_for
-from ._shared import plain_arguments, share_reached
+from ._shared import plain_arguments, series
 
 _ROUNDING = 1e-9  # relative: the bound can be attained, so rounding must not bring it lower
 _EIGENVALUE_ROUNDING = 1e-12  # of the largest eigenvalue: what we take off a least one
@@ -82,15 +82,10 @@ def linear_model_w1(
             f"batch={batch}; got {eta}"
         )
     if isinstance(losses, Logistic):
-        bound = 2 * problem.R / losses.n * eta * _series(eta * problem.ridge, steps)
+        bound = 2 * problem.R / losses.n * eta * series(eta * problem.ridge, steps)
     else:
         bound = _RidgeBound(problem, eta, steps, start).least()
     return float(bound * (1 + _ROUNDING))
-
-
-def _series(rate: float, steps: int | None) -> float:
-    """Return the sum of (1 - rate)**j over the steps."""
-    return share_reached(float(rate), steps) / rate
 
 
 class _Problem:
@@ -142,7 +137,7 @@ class _RidgeBound:
     def least(self) -> float:
         pull = self.eta * (self.from_ridge + self.alpha0 * self.floor)  # 1 - ρ²
         rho = math.sqrt(max(1 - pull, 0))
-        in_mean = self.eta * self.gap / self.problem.n * _series(pull / (1 + rho), self.steps)
+        in_mean = self.eta * self.gap / self.problem.n * series(pull / (1 + rho), self.steps)
         return min(in_mean, *(self._in_mean_square(share * self.alpha0) for share in _SHARES))
 
     def _least_curvature(self) -> float:
@@ -195,7 +190,5 @@ class _RidgeBound:
         for t in _SHARES:
             added = self.new * p.R / math.sqrt((1 - t) * M + alpha * p.R**2 / p.n)
             A = added + removed / math.sqrt(1 - t)
-            squares.append(
-                eta * ((a * A / p.n) ** 2 + noise) * _series(eta * t * M, self.steps)
-            )
+            squares.append(eta * ((a * A / p.n) ** 2 + noise) * series(eta * t * M, self.steps))
         return math.sqrt(min(squares))

@@ -4,17 +4,9 @@ import math
 
 from .._inputs import Number, integer, non_negative, positive
 from ._beyond_threshold import trimmed_mean_threshold
-from ._shared import plain_arguments, share_reached
+from ._shared import plain_arguments, series
 
 _MOST_STEPS = 10**18  # far beyond any run, and well inside the range of floats
-
-
-def _series(rate: float, steps: int) -> float:
-    """Add up (1 - rate)**t over t < steps. The rate may be negative."""
-    try:
-        return share_reached(rate, steps) / rate if rate else steps
-    except OverflowError:
-        return math.inf
 
 
 def _runaway(m: int, f: int, d: int, step: float, shrink: float, T: int) -> float:
@@ -25,12 +17,12 @@ def _runaway(m: int, f: int, d: int, step: float, shrink: float, T: int) -> floa
     early, clamped = 0, T  # bisect by hand: in a browser, a range holds under 2**31 numbers
     while early < clamped:
         middle = (early + clamped) // 2
-        if step * s * _series(rate, middle) >= m:
+        if step * s * series(rate, middle) >= m:
             clamped = middle
         else:
             early = middle + 1
-    start, rest = _series(rate, clamped) / m, T - clamped
-    return start + ((1 + q * s) / m - shrink * start) * _series(shrink, rest)
+    start, rest = series(rate, clamped) / m, T - clamped
+    return start + ((1 + q * s) / m - shrink * start) * series(shrink, rest)
 
 
 @plain_arguments
@@ -66,11 +58,11 @@ def trimmed_mean_stability(
     if integer("T", T) > _MOST_STEPS:
         raise ValueError(f"T must be at most 10**18, got {T}")
     m, step, shrink = n - 2 * f, float(gamma * L), float(gamma * decay)
-    lower = 2 / m * _series(shrink, T)  # on linear losses
+    lower = 2 / m * series(shrink, T)  # on linear losses
     if f > 0 and d > 1:
         lower = max(lower, _runaway(m, f, d, step, shrink, T))
     beta = min(math.sqrt(f / (n - f)), 2 * f * math.sqrt(d) / n)
-    near_the_mean = 2 * (1 / n + beta) * _series(shrink, T)
-    nearly_monotone = 2 / m * _series(shrink - step / (threshold - 1), T)
+    near_the_mean = 2 * (1 / n + beta) * series(shrink, T)
+    nearly_monotone = 2 / m * series(shrink - step / (threshold - 1), T)
     unit = float(gamma * positive("C", C))
     return unit * lower, unit * min(near_the_mean, nearly_monotone)

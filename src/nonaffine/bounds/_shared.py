@@ -46,6 +46,16 @@ def share_reached(x: Any, steps: int | None) -> Any:
     return 1 - (1 - x) ** k
 
 
+def series(rate: float, steps: int | None) -> float:
+    """Add up (1 - rate)**t over t < steps, or over all t. The rate may be negative."""
+    if not rate:
+        return math.inf if steps is None else steps
+    try:
+        return share_reached(rate, steps) / rate
+    except OverflowError:
+        return math.inf
+
+
 def kept_count(n: int, f: int) -> int:
     """Return how many of ``n`` values are left after trimming ``f`` at each end."""
     size = integer("n", n, least=1)

@@ -24,12 +24,10 @@ _ADVICE = "a grid follows only a plain rule, so sample with distances.bracket"
 # A smooth rule's sixth differences, on a grid four times finer, are below this share of its
 # largest first difference. A kink's are of the same size as that, and a jump's are larger.
 _SMOOTH, _FINER, _ORDER = 1e-3, 4, 6
-_AREA = (
-    1e-4  # a piece of a cell may miss this share of the most that the rule moves over a cell
-)
-_NODES = np.array(
-    [0, 0.5 - 12**-0.5, 0.5 + 12**-0.5, 1]
-)  # a piece's ends, and Gauss's two nodes
+# A piece of a cell may miss this share of the most that the rule moves over a cell.
+_AREA = 1e-4
+# A piece's ends, and Gauss's two nodes.
+_NODES = np.array([0, 0.5 - 12**-0.5, 0.5 + 12**-0.5, 1])
 
 
 class GridChain:

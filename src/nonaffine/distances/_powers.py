@@ -8,9 +8,8 @@ from .._inputs import Array
 from .._pieces import spans
 
 _STATES = 2**22  # numbers in the states that are held at once: 32 MB
-_PRODUCT_GAIN = (
-    8  # a product of matrices does its arithmetic this much faster than single steps
-)
+# A product of matrices does its arithmetic this much faster than single steps.
+_PRODUCT_GAIN = 8
 _OVERHEAD = 4000  # a NumPy call takes as long as a step with a matrix of this many entries
 
 

@@ -32,10 +32,8 @@ from ._sampler import Sampler, WatchedSampler
 Batch = int | Sampler | None
 
 _SAME_GRADIENTS = 1e-4  # relative: above float32's error, should a formula sum in any order
-_TINY, _HUGE = (
-    1e-140,
-    1e140,
-)  # a length between these has lost nothing to the range of its square
+# A length between these has lost nothing to the range of its square.
+_TINY, _HUGE = 1e-140, 1e140
 
 
 @dataclass(frozen=True, eq=False)

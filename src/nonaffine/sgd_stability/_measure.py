@@ -7,7 +7,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from .. import distances, dynamics, rules
-from .._inputs import Array, Progress
+from .._inputs import Array, Progress, normalised
 from ..losses import LeastSquares, Logistic
 
 Linear = LeastSquares | Logistic
@@ -79,11 +79,6 @@ def measure(
     return Measurement(neighbour, steps, distance, bracket)
 
 
-def _unit(v: Array) -> Array:
-    length = norm(v, axis=-1, keepdims=True)
-    return v / np.where(length > 0, length, 1)
-
-
 class _Response:
     """How full-batch descent, linearised at its end, answers a change in one sample."""
 
@@ -113,12 +108,12 @@ class _Response:
         makes its error largest and another: the flattest, or that against the strongest sample.
         """
         flattest = self.axes[:, 0] * math.copysign(1, self.axes[:, 0] @ self.theta)
-        against = -_unit(self.pushes[norm(self.pushes, axis=1).argmax()])
-        along = np.outer(np.sin(_ANGLES), _unit(self.gain @ self.theta))
+        against = -normalised(self.pushes[norm(self.pushes, axis=1).argmax()])
+        along = np.outer(np.sin(_ANGLES), normalised(self.gain @ self.theta))
         directions = np.vstack(
             [np.outer(np.cos(_ANGLES), v) + along for v in (flattest, against)]
         )
-        rows = norm(self.x, axis=1).max() * _unit(directions)
+        rows = norm(self.x, axis=1).max() * normalised(directions)
         target = 0.0 if self.has_labels else -float(abs(self.y).max())
         pushes = (self._fitted(rows) - target)[:, None] * rows @ self.gain
         # Each replaces the sample whose own push is most opposed to it.
@@ -131,6 +126,6 @@ class _Response:
 
         Each draw adds a kick that then fades, and the distance varies with the number of kicks.
         """
-        fading = abs(self.factors) @ _unit(difference @ self.axes) ** 2
+        fading = abs(self.factors) @ normalised(difference @ self.axes) ** 2
         total, squares = self._sum_of_powers(np.array([fading, fading**2]))
         return math.ceil(_EFFECTIVE_PATHS * (1 + (1 - chance) * squares / (chance * total**2)))

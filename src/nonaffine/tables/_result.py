@@ -1,7 +1,7 @@
 """Clients that remember the table they came from."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 from .._account import account
 from ..losses import Clients, Losses
@@ -33,17 +33,11 @@ class Table(Clients):
         self.names, self.coefficients = names, coefficients
         self.target, self.unit, self.summary = target, unit, summary
 
-    def replace(self, i: int, *args: Any, **kwargs: Any) -> "Table":
+    def replace(self, i: int, *args: Any, **kwargs: Any) -> Self:
         """Return the clients with sample ``i`` replaced, in standardised units."""
-        return Table(
-            self.samples.replace(i, *args, **kwargs),
-            self.groups,
-            names=self.names,
-            coefficients=self.coefficients,
-            target=self.target,
-            unit=self.unit,
-            summary=(*self.summary, ("Since then", f"sample {i} was replaced")),
-        )
+        new = super().replace(i, *args, **kwargs)
+        vars(new)["summary"] = (*self.summary, ("Since then", f"sample {i} was replaced"))
+        return new
 
     def __str__(self) -> str:
         return account(self.summary)
